@@ -1,0 +1,96 @@
+//! The cooperative budget, which makes a loop of always-ready operations yield.
+//!
+//! The scheduler grants a budget before each poll, and each operation that could complete spends
+//! one unit. When none is left, operations wake their task and return `Pending`.
+
+use std::cell::Cell;
+use std::task::{Context, Poll};
+
+/// Operations in one poll: enough to amortise a trip through the run queue.
+const OPERATIONS: u32 = 128;
+
+/// Refusals after which the budget refills. A `Pending` that reaches the scheduler ends the poll,
+/// so this many in one poll mean that a foreign `block_on` swallows them and would never finish.
+const REFUSALS: u32 = 16;
+
+/// What is left of a poll's allowance.
+///
+/// It counts down through the operations and then the refusals; zero means no limit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Budget(u32);
+
+impl Budget {
+    /// What a poll starts with.
+    pub const FULL: Self = Self(OPERATIONS + REFUSALS);
+    /// The next operation yields.
+    pub const SPENT: Self = Self(REFUSALS);
+    /// No operation yields. Threads outside the runtime have this.
+    pub const UNLIMITED: Self = Self(0);
+}
+
+thread_local! {
+    static LEFT: Cell<Budget> = const { Cell::new(Budget::UNLIMITED) };
+}
+
+/// Sets this thread's budget and returns the one before.
+#[inline]
+pub fn replace(budget: Budget) -> Budget {
+    LEFT.replace(budget)
+}
+
+/// Runs `f` under `budget`, then restores the one before, even after a panic.
+#[inline]
+pub fn with<T>(budget: Budget, f: impl FnOnce() -> T) -> T {
+    struct Restore(Budget);
+    impl Drop for Restore {
+        #[inline]
+        fn drop(&mut self) {
+            LEFT.set(self.0);
+        }
+    }
+    let _restore = Restore(replace(budget));
+    f()
+}
+
+/// Pays for one operation, or wakes the task and returns `Pending` if the budget is spent.
+///
+/// Call it before the operation has any effect.
+#[inline]
+pub fn poll_spend(cx: &mut Context<'_>) -> Poll<()> {
+    match LEFT.get() {
+        Budget(left) if left > REFUSALS => LEFT.set(Budget(left - 1)),
+        Budget::UNLIMITED => {}
+        Budget(left) => return refuse(left, cx),
+    }
+    Poll::Ready(())
+}
+
+#[cold]
+fn refuse(left: u32, cx: &mut Context<'_>) -> Poll<()> {
+    LEFT.set(if left == 1 { Budget::FULL } else { Budget(left - 1) });
+    cx.waker().wake_by_ref();
+    Poll::Pending
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::task::Waker;
+
+    fn run_of(ready: bool) -> usize {
+        let cx = &mut Context::from_waker(Waker::noop());
+        (0..10_000).take_while(|_| poll_spend(cx).is_ready() == ready).count()
+    }
+
+    #[test]
+    fn a_thread_outside_the_runtime_is_never_refused() {
+        assert_eq!(run_of(true), 10_000);
+    }
+
+    #[test]
+    fn a_spent_budget_refuses_and_then_refills() {
+        assert_eq!(with(Budget::FULL, || run_of(true)), OPERATIONS as usize);
+        assert_eq!(with(Budget::SPENT, || run_of(false)), REFUSALS as usize);
+        assert_eq!(replace(Budget::UNLIMITED), Budget::UNLIMITED);
+    }
+}

@@ -1,0 +1,13 @@
+//! What a running wakep task shares with the futures that it polls.
+//!
+//! Channels, locks, timers and sockets use this crate to cooperate with the scheduler without
+//! depending on it. Under another executor every call here is harmless.
+//!
+//! All state is in thread-locals that have no destructor, so it stays usable while a thread exits.
+
+#![forbid(unsafe_code)]
+
+pub mod budget;
+pub mod hooks;
+pub mod spin;
+pub mod wait;

@@ -1,0 +1,1 @@
+//! The macros of the wakep runtime. Use them through the `wakep` crate.
