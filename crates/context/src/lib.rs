@@ -11,3 +11,4 @@ pub mod budget;
 pub mod hooks;
 pub mod spin;
 pub mod wait;
+pub mod withdraw;

@@ -1,0 +1,67 @@
+//! The last poll before a future is given up, which makes a timeout exact.
+//!
+//! A parked rendezvous can be completed by its peer at any moment, also between a timeout's last
+//! look and the drop of the future. So in a last poll it either finishes or withdraws.
+//!
+//! The future may have been borrowed, and be polled again later. One that withdraws therefore
+//! wakes its task, and parks anew at its next poll.
+
+use std::cell::Cell;
+use std::num::NonZeroU32;
+
+use crate::budget::{self, Budget};
+
+/// Tells one call of [`last_poll`] from the others on its thread.
+///
+/// A future withdraws once for each. If it is polled again within the same call, some executor
+/// nested in that call is waiting for it, and it has to park.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LastPoll(NonZeroU32);
+
+thread_local! {
+    static CURRENT: Cell<Option<LastPoll>> = const { Cell::new(None) };
+    static NEXT: Cell<NonZeroU32> = const { Cell::new(NonZeroU32::MIN) };
+}
+
+/// Runs `f`, which polls a future for the last time: its sends and receives finish or withdraw.
+///
+/// `f` has a budget of its own, so that what is ready is never refused. The caller pays for the
+/// call, with [`budget::poll_spend`] at the start of its own poll.
+pub fn last_poll<T>(f: impl FnOnce() -> T) -> T {
+    struct Restore(Option<LastPoll>);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            CURRENT.set(self.0);
+        }
+    }
+    let id = NEXT.replace(NEXT.get().checked_add(1).unwrap_or(NonZeroU32::MIN));
+    let _restore = Restore(CURRENT.replace(Some(LastPoll(id))));
+    budget::with(Budget::FULL, f)
+}
+
+/// The innermost call of [`last_poll`] that this thread is in.
+#[inline]
+pub fn current() -> Option<LastPoll> {
+    CURRENT.get()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_last_poll_is_distinct_and_ends_with_its_call() {
+        let (outer, inner, after) = last_poll(|| (current(), last_poll(current), current()));
+        assert!(outer.is_some() && inner.is_some());
+        assert_ne!(outer, inner);
+        assert_eq!(outer, after);
+        assert_eq!(current(), None);
+    }
+
+    #[test]
+    fn a_last_poll_is_not_refused_and_refills_nothing() {
+        let left = || budget::replace(Budget::UNLIMITED);
+        let seen = budget::with(Budget::SPENT, || (last_poll(left), left()));
+        assert_eq!(seen, (Budget::FULL, Budget::SPENT));
+    }
+}
