@@ -1,0 +1,3 @@
+//! Runs each example as a user would.
+
+pub mod program;
