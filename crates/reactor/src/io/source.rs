@@ -1,0 +1,296 @@
+//! A non-blocking I/O object and the operations that wait for it.
+
+use std::future::poll_fn;
+use std::marker::PhantomData;
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, ready};
+use std::{fmt, io};
+
+use wakep_context::budget;
+use wakep_context::wait::{self, WaitReason};
+
+use super::readiness::{Place, Readiness, ReadyEvent, Want};
+use super::{Interest, Ready};
+use crate::shim::unpoisoned;
+use crate::sys::{Descriptor, Pollable, SHORT_READ_DRAINS};
+use crate::{Locate, Reactor};
+
+/// A source's tie to its reactor.
+struct Watch {
+    readiness: Arc<Readiness>,
+    descriptor: Descriptor,
+    interest: Interest,
+    home: Mutex<Option<(Arc<Reactor>, mio::Token)>>,
+}
+
+impl Watch {
+    fn register(&self, reactor: &Arc<Reactor>, io: &mut dyn mio::event::Source) -> io::Result<()> {
+        let mut home = unpoisoned(self.home.lock());
+        if home.is_none() {
+            let token = reactor.table.insert(&self.readiness)?;
+            reactor
+                .with_remote(|remote| remote.registry.register(io, token, self.interest.to_mio()))
+                .unwrap_or_else(|closed| Err(closed.into()))
+                .inspect_err(|_| reactor.table.remove(token))?;
+            *home = Some((Arc::clone(reactor), token));
+            self.readiness.set_registered();
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        if let Some((reactor, token)) = unpoisoned(self.home.get_mut()).take() {
+            // If this fails, the OS has forgotten the descriptor already.
+            let _ = reactor
+                .with_remote(|remote| self.descriptor.with(|io| remote.registry.deregister(io)));
+            reactor.table.remove(token);
+        }
+    }
+}
+
+/// A non-blocking I/O object that tasks can wait on.
+///
+/// Operations are tried at once. The object joins the reactor that `L` names only when one of
+/// them has to wait (on Windows, when it is made), and stays with that reactor.
+///
+/// The `poll_*` methods keep one waker for reading and one for writing: the last caller's. The
+/// `async` methods, and [`Waiter`], serve any number of tasks. All spend the task's budget.
+///
+/// # Errors
+///
+/// Besides the operation's own errors, every method reports the OS's refusal to watch the
+/// object, and [`Closed`](crate::Closed) once its reactor is.
+pub struct Source<T, L> {
+    /// Before `io`, so that the descriptor leaves the poller before it is closed.
+    watch: Watch,
+    io: T,
+    locate: PhantomData<fn() -> L>,
+}
+
+impl<T: Pollable, L: Locate> Source<T, L> {
+    /// Wraps `io`, which must be non-blocking, to wait for any of `interest`.
+    pub fn new(mut io: T, interest: Interest) -> io::Result<Self> {
+        let readiness = Arc::new(Readiness::new());
+        let watch =
+            Watch { readiness, descriptor: Descriptor::of(&io), interest, home: Mutex::new(None) };
+        if let Some(io) = Descriptor::eager(&mut io) {
+            L::with_reactor(|reactor, _| watch.register(reactor, io))?;
+        }
+        Ok(Self { watch, io, locate: PhantomData })
+    }
+}
+
+impl<T, L> Source<T, L> {
+    /// The object.
+    #[inline]
+    pub fn get_ref(&self) -> &T {
+        &self.io
+    }
+
+    /// The object, which must keep its descriptor.
+    pub fn get_mut(&mut self) -> &mut T {
+        &mut self.io
+    }
+
+    /// Leaves the reactor and returns the object.
+    pub fn into_inner(self) -> T {
+        self.io
+    }
+
+    /// Forgets the readiness in `event`, unless the OS has reported more since. Call it only
+    /// after an operation has shown that this readiness is used up.
+    #[inline]
+    pub fn clear(&self, event: ReadyEvent) {
+        self.watch.readiness.clear(event);
+    }
+}
+
+impl<T, L: Locate> Source<T, L> {
+    /// Joins the reactor now, if that has not happened yet.
+    #[inline]
+    pub fn register(&self) -> io::Result<()> {
+        let watch = &self.watch;
+        if watch.readiness.is_registered() {
+            return Ok(());
+        }
+        L::with_reactor(|reactor, _| watch.descriptor.with(|io| watch.register(reactor, io)))
+    }
+
+    #[inline]
+    fn poll_event(
+        &self,
+        cx: &mut Context<'_>,
+        want: Want,
+        place: &mut Place<'_>,
+    ) -> Poll<io::Result<ReadyEvent>> {
+        let readiness = &*self.watch.readiness;
+        let mut found = readiness.check(want);
+        if found.is_none() {
+            self.register()?;
+            found = readiness.wait(want, place, cx.waker());
+        }
+        let Some(event) = found else {
+            wait::note(WaitReason::Io);
+            return Poll::Pending;
+        };
+        ready!(budget::poll_spend(cx));
+        Poll::Ready(Ok(event?))
+    }
+
+    /// Repeats `operation` until it does not block, and returns the readiness that it ran on.
+    #[inline]
+    fn poll_operation<R>(
+        &self,
+        cx: &mut Context<'_>,
+        interest: Interest,
+        mut place: Place<'_>,
+        mut operation: impl FnMut(&T) -> io::Result<R>,
+    ) -> Poll<io::Result<(R, ReadyEvent)>> {
+        loop {
+            let event = ready!(self.poll_event(cx, Want { interest, untried: true }, &mut place))?;
+            match operation(&self.io) {
+                // This clears the closed flags too, or a stale one would make the loop spin.
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => self.clear(event),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                result => return Poll::Ready(result.map(|output| (output, event))),
+            }
+        }
+    }
+
+    /// Polls for the OS to report that a read would not block.
+    pub fn poll_read_ready(&self, cx: &mut Context<'_>) -> Poll<io::Result<ReadyEvent>> {
+        let want = Want { interest: Interest::READABLE, untried: false };
+        self.poll_event(cx, want, &mut Place::Shared)
+    }
+
+    /// Polls for the OS to report that a write would not block.
+    pub fn poll_write_ready(&self, cx: &mut Context<'_>) -> Poll<io::Result<ReadyEvent>> {
+        let want = Want { interest: Interest::WRITABLE, untried: false };
+        self.poll_event(cx, want, &mut Place::Shared)
+    }
+
+    /// Polls a reading operation until it returns something other than `WouldBlock`.
+    #[inline]
+    pub fn poll_read_with<R>(
+        &self,
+        cx: &mut Context<'_>,
+        read: impl FnMut(&T) -> io::Result<R>,
+    ) -> Poll<io::Result<R>> {
+        self.poll_operation(cx, Interest::READABLE, Place::Shared, read)
+            .map_ok(|(output, _)| output)
+    }
+
+    /// Polls a writing operation until it returns something other than `WouldBlock`.
+    #[inline]
+    pub fn poll_write_with<R>(
+        &self,
+        cx: &mut Context<'_>,
+        write: impl FnMut(&T) -> io::Result<R>,
+    ) -> Poll<io::Result<R>> {
+        self.poll_operation(cx, Interest::WRITABLE, Place::Shared, write)
+            .map_ok(|(output, _)| output)
+    }
+
+    /// Polls a read from a stream socket. `read` returns the count, and whether that shows the
+    /// socket to be drained, which saves the call that would return `WouldBlock`.
+    #[inline]
+    pub fn poll_read_stream(
+        &self,
+        cx: &mut Context<'_>,
+        read: impl FnMut(&T) -> io::Result<(usize, bool)>,
+    ) -> Poll<io::Result<usize>> {
+        let ((count, drained), event) =
+            ready!(self.poll_operation(cx, Interest::READABLE, Place::Shared, read))?;
+        if SHORT_READ_DRAINS && drained && count > 0 && !event.saw_urgent_data() {
+            self.clear(event.only(Ready::READABLE));
+        }
+        Poll::Ready(Ok(count))
+    }
+
+    /// Runs `operation` once, unless it is known that it would block. Never waits.
+    pub fn try_io<R>(
+        &self,
+        interest: Interest,
+        operation: impl FnOnce(&T) -> io::Result<R>,
+    ) -> io::Result<R> {
+        if let Some(event) = self.watch.readiness.check(Want { interest, untried: true }) {
+            let event = event?;
+            match operation(&self.io) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => self.clear(event),
+                result => return result,
+            }
+        }
+        self.register()?;
+        Err(io::ErrorKind::WouldBlock.into())
+    }
+
+    /// A place of its own among those who wait for `interest`.
+    pub fn waiter(&self, interest: Interest) -> Waiter<'_, T, L> {
+        Waiter { source: self, interest, key: None }
+    }
+
+    /// Waits for the OS to report any of `interest`.
+    pub async fn ready(&self, interest: Interest) -> io::Result<ReadyEvent> {
+        let mut waiter = self.waiter(interest);
+        poll_fn(|cx| waiter.poll_ready(cx)).await
+    }
+
+    /// Repeats `operation`, waiting for `interest` whenever it returns `WouldBlock`.
+    pub fn async_io<R>(
+        &self,
+        interest: Interest,
+        mut operation: impl FnMut(&T) -> io::Result<R>,
+    ) -> impl Future<Output = io::Result<R>> {
+        let mut waiter = self.waiter(interest);
+        poll_fn(move |cx| waiter.poll_io(cx, &mut operation))
+    }
+}
+
+impl<T: fmt::Debug, L> fmt::Debug for Source<T, L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.io.fmt(f)
+    }
+}
+
+/// One of any number of waiters on a [`Source`]. Dropping it withdraws its waker.
+pub struct Waiter<'a, T, L> {
+    source: &'a Source<T, L>,
+    interest: Interest,
+    key: Option<usize>,
+}
+
+impl<T, L: Locate> Waiter<'_, T, L> {
+    /// Polls for the OS to report any of this waiter's interest.
+    pub fn poll_ready(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<ReadyEvent>> {
+        let want = Want { interest: self.interest, untried: false };
+        self.source.poll_event(cx, want, &mut Place::Own(&mut self.key))
+    }
+
+    /// Polls `operation` until it returns something other than `WouldBlock`.
+    #[inline]
+    pub fn poll_io<R>(
+        &mut self,
+        cx: &mut Context<'_>,
+        operation: impl FnMut(&T) -> io::Result<R>,
+    ) -> Poll<io::Result<R>> {
+        let place = Place::Own(&mut self.key);
+        self.source.poll_operation(cx, self.interest, place, operation).map_ok(|(output, _)| output)
+    }
+}
+
+impl<T, L> Drop for Waiter<'_, T, L> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(key) = self.key {
+            self.source.watch.readiness.leave(key);
+        }
+    }
+}
+
+impl<T, L> fmt::Debug for Waiter<'_, T, L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Waiter").field("interest", &self.interest).finish_non_exhaustive()
+    }
+}

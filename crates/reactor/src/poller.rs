@@ -1,0 +1,123 @@
+//! The right to ask the OS for events, which one thread has at a time.
+
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::task::Waker;
+use std::time::Duration;
+use std::{fmt, io};
+
+use crate::lock::SpinLock;
+use crate::sys::AlarmClock;
+use crate::{Instant, Reactor};
+
+/// Events fetched in one system call. More wait in the kernel for the next.
+const BATCH: usize = 1024;
+
+/// A `Poller` exists, or the last one has freed the descriptors.
+const TAKEN: u8 = 1;
+/// The next `Poller` to be dropped frees the descriptors.
+const CLOSED: u8 = 2;
+
+/// Where the polling thread sits. Aligned so that taking it disturbs nothing read-mostly.
+#[repr(align(128))]
+pub(crate) struct Seat {
+    state: AtomicU8,
+    /// Locked only by the one `Poller`, so never contended.
+    os: SpinLock<Option<(mio::Poll, mio::Events)>>,
+}
+
+impl Seat {
+    pub(crate) fn new(poll: mio::Poll) -> Self {
+        let os = SpinLock::new(Some((poll, mio::Events::with_capacity(BATCH))));
+        Self { state: AtomicU8::new(0), os }
+    }
+
+    pub(crate) fn close(&self) {
+        // AcqRel: pairs with `Poller::drop`.
+        self.state.fetch_or(CLOSED, AcqRel);
+    }
+}
+
+/// The exclusive right to poll a [`Reactor`]. Drop it before waking what it collected.
+pub struct Poller<'a> {
+    reactor: &'a Reactor,
+}
+
+impl<'a> Poller<'a> {
+    #[inline]
+    pub(crate) fn try_new(reactor: &'a Reactor) -> Option<Self> {
+        let state = &reactor.seat.state;
+        // Acquire: pairs with `drop`.
+        let free = state.load(Relaxed) & TAKEN == 0 && state.fetch_or(TAKEN, Acquire) & TAKEN == 0;
+        free.then(|| Self { reactor })
+    }
+
+    /// Collects the wakers of sources that have become ready, without sleeping.
+    pub fn poll(&mut self, wakers: &mut Vec<Waker>) {
+        self.fetch(Some(Duration::ZERO), wakers, || {});
+    }
+
+    /// Sleeps until a source is ready, a timer of any shard is due or the reactor is
+    /// [interrupted](Reactor::interrupt), then collects the wakers of sources and timers.
+    ///
+    /// It may return with nothing.
+    pub fn wait(&mut self, wakers: &mut Vec<Waker>) {
+        let reactor = self.reactor;
+        // Relaxed: a `close` that this misses interrupts the wait.
+        let may_sleep =
+            reactor.alarm.begin_wait() && reactor.seat.state.load(Relaxed) & CLOSED == 0;
+        let timeout = if may_sleep { self.set_alarm() } else { Some(Duration::ZERO) };
+        self.fetch(timeout, wakers, || reactor.alarm.end_wait());
+        reactor.fire_all(wakers);
+    }
+
+    /// Arranges to wake for the earliest timer, and returns the timeout to sleep with.
+    fn set_alarm(&self) -> Option<Duration> {
+        let reactor = self.reactor;
+        let earliest = reactor.earliest();
+        if earliest == Instant::MAX {
+            return None;
+        }
+        if earliest <= reactor.now() {
+            return Some(Duration::ZERO);
+        }
+        if reactor.is_paused() {
+            return None;
+        }
+        reactor.alarm.sleep_until(earliest, |at| {
+            // The descriptors outlive every `Poller`.
+            let _ = reactor.with_remote(|remote| remote.alarm_clock.set(at));
+        });
+        AlarmClock::timeout(earliest)
+    }
+
+    fn fetch(&mut self, timeout: Option<Duration>, wakers: &mut Vec<Waker>, awake: impl FnOnce()) {
+        self.reactor.seat.os.with(|os| {
+            let (poll, events) = os.as_mut().expect("the descriptors outlive every `Poller`");
+            let result = poll.poll(events, timeout);
+            awake();
+            match result {
+                Ok(()) => self.reactor.table.dispatch(events, wakers),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => panic!("the OS's poller failed: {error}"),
+            }
+        });
+    }
+}
+
+impl Drop for Poller<'_> {
+    fn drop(&mut self) {
+        let seat = &self.reactor.seat;
+        // Release: pairs with `try_new`. Acquire: pairs with `Seat::close`.
+        if seat.state.compare_exchange(TAKEN, 0, Release, Acquire).is_err() {
+            seat.os.with(|os| *os = None);
+            self.reactor.free_remote();
+        }
+    }
+}
+
+impl fmt::Debug for Poller<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Poller").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,255 @@
+//! The reactor: what timers, sources and the poller share.
+
+use std::error::Error;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicI64, fence};
+use std::sync::{Arc, RwLock};
+use std::task::Waker;
+use std::{fmt, io};
+
+use crate::alarm::Alarm;
+use crate::io::Table;
+use crate::poller::{Poller, Seat};
+use crate::shim::unpoisoned;
+use crate::sys::AlarmClock;
+use crate::timer::{Entry, Shard};
+use crate::{ClockKind, Instant};
+
+/// The token of events that only end a wait. No source has it.
+const WAKE_UP: mio::Token = mio::Token(usize::MAX);
+
+/// Tells timers and sources which reactor to use, when they first have to wait.
+pub trait Locate {
+    /// Calls `f` with the calling thread's reactor and timer shard. `f` runs no user code.
+    fn with_reactor<T>(f: impl FnOnce(&Arc<Reactor>, usize) -> T) -> T;
+}
+
+/// The reactor was closed, so nothing would end a wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Closed;
+
+impl fmt::Display for Closed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the wakep runtime that this was waiting on has shut down")
+    }
+}
+
+impl Error for Closed {}
+
+impl From<Closed> for io::Error {
+    #[cold]
+    fn from(closed: Closed) -> Self {
+        Self::other(closed)
+    }
+}
+
+/// The descriptors through which other threads reach the poller.
+pub(crate) struct Remote {
+    pub(crate) registry: mio::Registry,
+    waker: mio::Waker,
+    pub(crate) alarm_clock: AlarmClock,
+}
+
+/// Timers, in shards, and the sources of one OS poller.
+///
+/// A method that takes a shard panics if there is no such shard.
+pub struct Reactor {
+    shards: Box<[Shard]>,
+    /// The time, if it is virtual.
+    paused: Option<AtomicI64>,
+    pub(crate) alarm: Alarm,
+    pub(crate) table: Table,
+    pub(crate) seat: Seat,
+    /// `None` once the reactor is closed and nobody polls.
+    remote: RwLock<Option<Remote>>,
+}
+
+impl Reactor {
+    /// Makes a reactor with that many independent sets of timers.
+    ///
+    /// # Errors
+    ///
+    /// If the OS refuses the poller's descriptors.
+    pub fn new(shards: usize, clock: ClockKind) -> io::Result<Arc<Self>> {
+        let poll = mio::Poll::new()?;
+        let remote = Remote {
+            registry: poll.registry().try_clone()?,
+            waker: mio::Waker::new(poll.registry(), WAKE_UP)?,
+            alarm_clock: AlarmClock::new(poll.registry(), WAKE_UP)?,
+        };
+        let now = Instant::real_now();
+        Ok(Arc::new(Self {
+            shards: (0..shards).map(|_| Shard::new(now)).collect(),
+            paused: (clock == ClockKind::Paused).then(|| AtomicI64::new(now.as_nanos())),
+            alarm: Alarm::new(),
+            table: Table::default(),
+            seat: Seat::new(poll),
+            remote: RwLock::new(Some(remote)),
+        }))
+    }
+
+    /// The time on this reactor's clock.
+    #[inline]
+    pub fn now(&self) -> Instant {
+        match &self.paused {
+            // SeqCst: pairs with `advance_to`.
+            Some(now) => Instant::from_nanos(now.load(SeqCst)),
+            None => Instant::real_now(),
+        }
+    }
+
+    /// Whether the clock is virtual.
+    #[inline]
+    pub fn is_paused(&self) -> bool {
+        self.paused.is_some()
+    }
+
+    /// Moves a paused clock forward to `time`, and interrupts the poller so that it fires what
+    /// has become due. Does nothing to a real clock, or if `time` has passed.
+    pub fn advance_to(&self, time: Instant) {
+        // The end of time is never reached.
+        let time = time.as_nanos().min(Instant::MAX.as_nanos() - 1);
+        // SeqCst: pairs with the fence in `deadline_lowered`.
+        if self.paused.as_ref().is_some_and(|now| now.fetch_max(time, SeqCst) < time) {
+            self.interrupt();
+        }
+    }
+
+    /// Takes the right to poll, unless another thread has it or the reactor is closed.
+    #[inline]
+    pub fn try_poller(&self) -> Option<Poller<'_>> {
+        Poller::try_new(self)
+    }
+
+    /// Ends the current [`Poller::wait`], or else the next.
+    pub fn interrupt(&self) {
+        if self.alarm.interrupt() {
+            // A closed reactor has no poller to wake.
+            let _ =
+                self.with_remote(|remote| remote.waker.wake().expect("the poller can be woken"));
+        }
+    }
+
+    /// How many sources are registered.
+    #[inline]
+    pub fn sources(&self) -> usize {
+        self.table.len()
+    }
+
+    /// Whether a waker waits on any source. This looks at each of them.
+    pub fn has_io_waiters(&self) -> bool {
+        self.table.has_waiters()
+    }
+
+    /// How many timers are armed in a shard.
+    pub fn timers(&self, shard: usize) -> usize {
+        self.shards[shard].len()
+    }
+
+    /// A time before which no timer of a shard is due. It may be that of a cancelled timer.
+    #[inline]
+    pub fn next_deadline(&self, shard: usize) -> Option<Instant> {
+        Some(self.shards[shard].next()).filter(|&next| next != Instant::MAX)
+    }
+
+    /// The earliest deadline of any armed timer that can fire. This may look at many timers.
+    pub fn exact_deadline(&self) -> Option<Instant> {
+        self.shards.iter().map(Shard::exact_next).min().filter(|&next| next != Instant::MAX)
+    }
+
+    /// Collects the wakers of a shard's timers that are due at `now`.
+    ///
+    /// One call does a bounded amount of work, and may collect nothing. While more remains,
+    /// [`next_deadline`](Self::next_deadline) stays at or before `now`.
+    #[inline]
+    pub fn fire_timers(&self, shard: usize, now: Instant, wakers: &mut Vec<Waker>) {
+        self.shards[shard].fire(now, wakers);
+    }
+
+    /// Collects every waker, and frees the poller's descriptors as soon as nobody polls.
+    ///
+    /// From now on this reactor's sources report [`Closed`]. Its timers look for another reactor.
+    pub fn close(&self, wakers: &mut Vec<Waker>) {
+        self.shards.iter().for_each(|shard| shard.close(wakers));
+        self.table.close(wakers);
+        self.seat.close();
+        self.interrupt();
+        // Whoever leaves the seat of a closed reactor frees the descriptors.
+        drop(self.try_poller());
+    }
+
+    pub(crate) fn free_remote(&self) {
+        *unpoisoned(self.remote.write()) = None;
+    }
+
+    pub(crate) fn with_remote<T>(&self, f: impl FnOnce(&Remote) -> T) -> Result<T, Closed> {
+        unpoisoned(self.remote.read()).as_ref().map(f).ok_or(Closed)
+    }
+
+    /// The earliest of the shards' next deadlines.
+    pub(crate) fn earliest(&self) -> Instant {
+        self.shards.iter().map(Shard::next).min().unwrap_or(Instant::MAX)
+    }
+
+    /// Fires a batch of each shard.
+    pub(crate) fn fire_all(&self, wakers: &mut Vec<Waker>) {
+        let mut now = None;
+        for shard in self.shards.iter().filter(|shard| shard.next() != Instant::MAX) {
+            shard.fire(*now.get_or_insert_with(|| self.now()), wakers);
+        }
+    }
+
+    /// Arms an idle entry, or gives the waker back if the reactor is closed.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Shard::arm`].
+    #[inline]
+    pub(crate) unsafe fn arm(
+        &self,
+        shard: usize,
+        entry: &Entry,
+        waker: Waker,
+    ) -> Result<(), Waker> {
+        // SAFETY: the caller's promise.
+        if unsafe { self.shards[shard].arm(entry, waker) }? {
+            self.deadline_lowered(entry.deadline());
+        }
+        Ok(())
+    }
+
+    fn deadline_lowered(&self, deadline: Instant) {
+        if let Some(now) = &self.paused {
+            // Pairs with `advance_to`: its interrupted poller sees this timer, or this its time.
+            fence(SeqCst);
+            if deadline.as_nanos() <= now.load(Relaxed) {
+                self.interrupt();
+            }
+            return;
+        }
+        self.alarm.deadline_lowered(deadline, |at| {
+            if self.with_remote(|remote| remote.alarm_clock.set(at)) == Ok(false) {
+                self.interrupt();
+            }
+        });
+    }
+}
+
+impl Drop for Reactor {
+    fn drop(&mut self) {
+        // Timers do not keep their reactor alive, so some may still be armed.
+        let mut wakers = Vec::new();
+        self.close(&mut wakers);
+        crate::wake_all(&mut wakers);
+    }
+}
+
+impl fmt::Debug for Reactor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reactor")
+            .field("shards", &self.shards.len())
+            .field("sources", &self.sources())
+            .field("paused", &self.is_paused())
+            .finish_non_exhaustive()
+    }
+}

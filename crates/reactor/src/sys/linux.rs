@@ -1,0 +1,72 @@
+//! Linux: the monotonic clock read directly, and a timerfd, since epoll counts in milliseconds.
+
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::sync::LazyLock;
+use std::time::{self, Duration};
+
+use mio::unix::SourceFd;
+use rustix::time::{
+    ClockId, Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec, clock_gettime,
+    timerfd_create, timerfd_settime,
+};
+
+use crate::Instant;
+
+const NANOS_PER_SECOND: i64 = 1_000_000_000;
+
+/// The interest in urgent data.
+pub(crate) const PRIORITY: Option<mio::Interest> = Some(mio::Interest::PRIORITY);
+
+#[inline]
+pub(crate) fn monotonic_nanos() -> i64 {
+    let now = clock_gettime(ClockId::Monotonic);
+    #[allow(clippy::useless_conversion, reason = "narrower on some targets")]
+    let nanos = i64::from(now.tv_nsec);
+    now.tv_sec * NANOS_PER_SECOND + nanos
+}
+
+/// One moment on both the standard clock and ours.
+///
+/// They are the same clock, but the standard one is opaque. Ours is read second, so a converted
+/// deadline is never early, and is late by no more than one reading takes.
+pub(crate) fn anchor() -> (time::Instant, i64) {
+    /// Enough that one attempt is not interrupted.
+    const ATTEMPTS: usize = 16;
+    static ANCHOR: LazyLock<(time::Instant, i64)> = LazyLock::new(|| {
+        let read = |_| (monotonic_nanos(), time::Instant::now(), monotonic_nanos());
+        let tightest = (0..ATTEMPTS).map(read).min_by_key(|(before, _, after)| after - before);
+        tightest.map(|(_, std, after)| (std, after)).expect("there is an attempt")
+    });
+    *ANCHOR
+}
+
+/// Ends the poller's sleep at a set time.
+pub(crate) struct AlarmClock(OwnedFd);
+
+impl AlarmClock {
+    pub(crate) fn new(registry: &mio::Registry, token: mio::Token) -> io::Result<Self> {
+        let flags = TimerfdFlags::CLOEXEC | TimerfdFlags::NONBLOCK;
+        let timer = timerfd_create(TimerfdClockId::Monotonic, flags)?;
+        registry.register(&mut SourceFd(&timer.as_raw_fd()), token, mio::Interest::READABLE)?;
+        Ok(Self(timer))
+    }
+
+    /// Sets the alarm, even under a sleeping poller. Returns whether the platform can.
+    ///
+    /// Each expiry is a new edge, so the descriptor is never read.
+    pub(crate) fn set(&self, at: Instant) -> bool {
+        // Zero would disarm it.
+        let nanos = at.as_nanos().max(1);
+        let it_value =
+            Timespec { tv_sec: nanos / NANOS_PER_SECOND, tv_nsec: (nanos % NANOS_PER_SECOND) as _ };
+        let once = Itimerspec { it_interval: Timespec::default(), it_value };
+        timerfd_settime(&self.0, TimerfdTimerFlags::ABSTIME, &once).expect("a valid timerfd time");
+        true
+    }
+
+    /// The timeout that the poller needs besides the alarm.
+    pub(crate) fn timeout(_until: Instant) -> Option<Duration> {
+        None
+    }
+}
