@@ -1,0 +1,3 @@
+module wakep-benches
+
+go 1.23

@@ -1,0 +1,29 @@
+//! Races wakep against other async runtimes and Go. `benches/README.md` is the manual.
+
+#![forbid(unsafe_code)]
+
+use std::process::ExitCode;
+
+use wakep_benches_harness::Suite;
+use wakep_benches_workloads as workloads;
+
+/// wakep with its monitor off.
+const NO_HANDOFF: &str = "wakep-no-handoff";
+
+fn main() -> ExitCode {
+    let mut suite = Suite::default();
+    workloads::enter_peers(&mut suite);
+
+    // Workloads that name wakep's own types, or have their own contenders, are entered here.
+
+    // The monitor may cost 2% where nothing blocks.
+    suite.add_variant(NO_HANDOFF, &["scheduler", "timers", "blocking", "tcp", "http"], 0.98);
+    suite.add_tokio_eager("handoff");
+
+    suite.feature("scheduler", cfg!(feature = "scheduler"));
+    suite.feature("timers", cfg!(feature = "timers"));
+    suite.feature("blocking", cfg!(feature = "blocking"));
+    suite.feature("tcp", cfg!(feature = "tcp"));
+    suite.feature("http", cfg!(feature = "http"));
+    wakep_benches_harness::main(&suite)
+}

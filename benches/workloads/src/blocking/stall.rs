@@ -1,0 +1,132 @@
+//! Tasks that block or compute without saying so, beside a ticker that should not notice.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+use std::{hint, thread};
+
+use wakep_benches_harness::{Against, Measured, Metric, Need, Params, Suite, Workload, sys};
+
+use crate::latch::triangle;
+use crate::pace::settle;
+use crate::runtime::Runtime;
+
+const GROUP: &str = "handoff";
+const TICK: Duration = Duration::from_millis(1);
+
+pub(super) fn enter<R: Runtime>(suite: &mut Suite) {
+    let stall = |name, tasks, verb, go| {
+        let method = format!("The longest gap of a 1 ms ticker while {tasks} tasks {verb} 150 ms.");
+        let workload = Workload::new(GROUP, name, method).count(tasks).arg("millis", 150);
+        workload.go(go).metric(Metric::LONGEST)
+    };
+    let block = stall("stall-block", 6, "block for", "stallBlock").headline();
+    let block = block.target("go", 1.0).target("tokio", 100.0);
+    suite.add(block, R::NAME, |p| longest_gap::<R>(p, thread::sleep));
+    let six = stall("stall-spin", 6, "spin for", "stallSpin").target("go", 2.0);
+    suite.add(six, R::NAME, |p| longest_gap::<R>(p, spin));
+    let past_the_cap = stall("stall-spin-32", 32, "spin for", "stallSpin").long();
+    suite.add(past_the_cap, R::NAME, |p| longest_gap::<R>(p, spin));
+
+    for (tasks, millis) in [(100, 10), (1000, 5)] {
+        let method = format!(
+            "{tasks} tasks block for {millis} ms each; how late a 1 ms ticker's ticks are, \
+             counting those that it missed."
+        );
+        let workload = Workload::new(GROUP, format!("blockers-{tasks}"), method).count(tasks);
+        let workload = workload.arg("millis", millis).go("blockers");
+        let workload = workload.metric(Metric::P99).target("go", 1.0);
+        let workload = workload.metric(Metric::FINISH).target("go", 1.0);
+        suite.add(if tasks > 100 { workload.long() } else { workload }, R::NAME, blockers::<R>);
+    }
+
+    let method = "500 tasks compute for 20 ms each; the time, and the most threads seen.";
+    let workload = Workload::new(GROUP, "compute-500", method).count(500).arg("micros", 20_000);
+    let workload = workload.go("compute").needs(Need::Linux).long();
+    let workload = workload.metric(Metric::FINISH).target("tokio", 0.95).metric(Metric::THREADS);
+    // Each P's thread and four that overran, then `main` and the monitor.
+    let cap = Against::LimitPerProc { each: 5.0, extra: 2.0 };
+    suite.add(workload.target(cap, 1.0), R::NAME, compute::<R>);
+}
+
+fn spin(duration: Duration) {
+    let start = Instant::now();
+    while start.elapsed() < duration {
+        hint::spin_loop();
+    }
+}
+
+/// The culprits' span, and each time that the ticker ran, from before it until after it.
+struct Ticks {
+    start: Instant,
+    end: Instant,
+    origin: Instant,
+    times: Vec<Instant>,
+}
+
+/// The first tick of the schedule `origin + n * TICK` that comes after `time`.
+fn tick_after(origin: Instant, time: Instant) -> Instant {
+    origin + TICK * ((time - origin).div_duration_f64(TICK) as u32 + 1)
+}
+
+fn tick_beside<R: Runtime>(params: &Params, culprit: fn(Duration)) -> Ticks {
+    let (runtime, tasks) = (R::start(params), params.count);
+    let duration = Duration::from_millis(params.arg("millis") as u64);
+    let (stop, origin) = (Arc::new(AtomicBool::new(false)), Instant::now());
+    let stopped = Arc::clone(&stop);
+    let (report, reported) = std::sync::mpsc::channel();
+    runtime.submit(async move {
+        let mut times = vec![origin];
+        // Relaxed: the flag guards no data.
+        while !stopped.load(Ordering::Relaxed) {
+            R::sleep_until(tick_after(origin, Instant::now())).await;
+            times.push(Instant::now());
+        }
+        times.push(Instant::now());
+        report.send(times).expect("`main` waits");
+    });
+    settle();
+    let start = Instant::now();
+    let task = move |n| async move {
+        culprit(duration);
+        n
+    };
+    let sum = runtime.run(async move { R::sum_in_order((1..=tasks).map(task)).await });
+    let end = Instant::now();
+    assert_eq!(sum, triangle(tasks));
+    thread::sleep(TICK);
+    stop.store(true, Ordering::Relaxed);
+    Ticks { start, end, origin, times: reported.recv().expect("the ticker finishes") }
+}
+
+fn longest_gap<R: Runtime>(params: &Params, culprit: fn(Duration)) -> Measured {
+    let Ticks { start, end, times, .. } = tick_beside::<R>(params, culprit);
+    let gaps = times.array_windows().filter(|[from, to]| *to > start && *from < end);
+    Measured::default().latencies(gaps.map(|[from, to]| *to - *from))
+}
+
+fn blockers<R: Runtime>(params: &Params) -> Measured {
+    let Ticks { start, end, origin, times } = tick_beside::<R>(params, thread::sleep);
+    let schedule = std::iter::successors(Some(tick_after(origin, start)), |due| Some(*due + TICK));
+    let late = |due| times[times.partition_point(|time| *time < due)] - due;
+    Measured::default()
+        .latencies(schedule.take_while(|due| *due < end).map(late))
+        .finish(end - start)
+}
+
+fn compute<R: Runtime>(params: &Params) -> Measured {
+    static MOST_THREADS: AtomicUsize = AtomicUsize::new(0);
+    let (runtime, tasks) = (R::start(params), params.count);
+    let work = params.work(params.arg("micros"));
+    let task = move |n| async move {
+        work.run();
+        // Relaxed: joining the task orders this before the load below.
+        MOST_THREADS.fetch_max(sys::threads(), Ordering::Relaxed);
+        n
+    };
+    let start = Instant::now();
+    let sum = runtime.run(async move { R::sum_in_order((1..=tasks).map(task)).await });
+    let measured = Measured::default().finish(start.elapsed());
+    assert_eq!(sum, triangle(tasks));
+    measured.with(Metric::THREADS, MOST_THREADS.load(Ordering::Relaxed) as f64)
+}

@@ -1,0 +1,64 @@
+//! wakep's benchmark workloads, each written once over the traits in [`runtime`], and the peers
+//! that run them.
+//!
+//! This crate does not depend on wakep, so a change to wakep does not compile the peers' copies of
+//! the workloads again.
+
+#![forbid(unsafe_code)]
+
+pub mod latch;
+pub mod pace;
+pub mod peers;
+pub mod runtime;
+
+#[cfg(feature = "blocking")]
+mod blocking;
+#[cfg(feature = "scheduler")]
+mod scheduler;
+#[cfg(feature = "tcp")]
+mod tcp;
+#[cfg(feature = "timers")]
+mod timers;
+
+use peers::{Smol, ThreadPool, Tokio};
+use runtime::{BlockInPlace, Executor, Runtime};
+use wakep_benches_harness::Suite;
+
+/// Enters every peer in every workload that it can run.
+pub fn enter_peers(suite: &mut Suite) {
+    enter_executor::<Tokio>(suite);
+    enter_runtime::<Tokio>(suite);
+    enter_block_in_place::<Tokio>(suite);
+    enter_executor::<Smol>(suite);
+    enter_runtime::<Smol>(suite);
+    enter_executor::<ThreadPool>(suite);
+    #[cfg(feature = "tcp")]
+    tcp::enter_mio(suite);
+}
+
+/// Enters `R` in the workloads that need only tasks.
+#[allow(unused_variables, reason = "every group is optional")]
+pub fn enter_executor<R: Executor>(suite: &mut Suite) {
+    #[cfg(feature = "scheduler")]
+    scheduler::enter::<R>(suite);
+}
+
+/// Enters `R` in the workloads that need timers, sockets or a blocking pool.
+#[allow(unused_variables, reason = "every group is optional")]
+pub fn enter_runtime<R: Runtime>(suite: &mut Suite) {
+    #[cfg(feature = "scheduler")]
+    scheduler::lifetime::enter::<R>(suite);
+    #[cfg(feature = "timers")]
+    timers::enter::<R>(suite);
+    #[cfg(feature = "blocking")]
+    blocking::enter::<R>(suite);
+    #[cfg(feature = "tcp")]
+    tcp::enter::<R>(suite);
+}
+
+/// Enters `R` in the workloads that announce a blocking call.
+#[allow(unused_variables, reason = "every group is optional")]
+pub fn enter_block_in_place<R: BlockInPlace>(suite: &mut Suite) {
+    #[cfg(feature = "blocking")]
+    blocking::in_place::enter::<R>(suite);
+}
