@@ -6,6 +6,8 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "http")]
+pub mod http;
 pub mod latch;
 pub mod pace;
 pub mod peers;
@@ -34,6 +36,10 @@ pub fn enter_peers(suite: &mut Suite) {
     enter_executor::<ThreadPool>(suite);
     #[cfg(feature = "tcp")]
     tcp::enter_mio(suite);
+    #[cfg(feature = "http")]
+    http::enter::<Tokio>(suite);
+    #[cfg(feature = "http")]
+    http::enter::<Smol>(suite);
 }
 
 /// Enters `R` in the workloads that need only tasks.

@@ -9,5 +9,7 @@ use wakep_benches_workloads::{enter_runtime, peers::Tokio};
 fn main() -> ExitCode {
     let mut suite = Suite::default();
     enter_runtime::<Tokio>(&mut suite);
+    #[cfg(feature = "http")]
+    wakep_benches_workloads::http::enter::<Tokio>(&mut suite);
     wakep_benches_harness::main(&suite)
 }

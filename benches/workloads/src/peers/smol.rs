@@ -107,3 +107,12 @@ impl Runtime for Smol {
         stream.write_all(bytes).await
     }
 }
+
+#[cfg(feature = "http")]
+impl crate::http::Hyper for Smol {
+    type Io = smol_hyper::rt::FuturesIo<Self::Stream>;
+
+    fn io(stream: Self::Stream) -> Self::Io {
+        Self::Io::new(stream)
+    }
+}

@@ -114,3 +114,12 @@ impl BlockInPlace for Tokio {
         tokio::task::block_in_place(call)
     }
 }
+
+#[cfg(feature = "http")]
+impl crate::http::Hyper for Tokio {
+    type Io = hyper_util::rt::TokioIo<TcpStream>;
+
+    fn io(stream: TcpStream) -> Self::Io {
+        Self::Io::new(stream)
+    }
+}
