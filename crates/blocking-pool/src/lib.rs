@@ -1,0 +1,24 @@
+//! An elastic pool of threads for blocking jobs.
+//!
+//! Threads start on demand up to a cap, are reused newest first, and end after a while without
+//! work. Below the cap every job gets a thread, so jobs may wait for each other.
+//!
+//! ```
+//! use std::sync::mpsc;
+//! use wakep_blocking_pool::{Config, Pool};
+//!
+//! let pool = Pool::new(Config::default());
+//! let (sender, receiver) = mpsc::channel();
+//! pool.submit(move || sender.send(6 * 7).unwrap())?;
+//! assert_eq!(receiver.recv(), Ok(42));
+//! # Ok::<(), std::io::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod pool;
+mod staff;
+mod threads;
+
+pub use pool::{Config, Job, Pool};
+pub use threads::{ThreadConfig, ThreadWrapper, Threads};

@@ -1,0 +1,277 @@
+//! The queue of jobs and the life of a pool thread.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::{Duration, Instant};
+use std::{fmt, io, iter, thread};
+
+use crossbeam_deque::{Injector, Steal};
+use crossbeam_utils::CachePadded;
+use wakep_context::spin;
+
+use crate::staff::{Member, Staff, Summons};
+use crate::threads::{ThreadConfig, Threads};
+
+/// How long a searcher stands by while others keep up with a flood of tiny jobs. A job that
+/// queues behind a long one during a flood waits up to twice this.
+const NAP: Duration = Duration::from_micros(100);
+
+/// Jobs that others must take during a wake-up or a nap for it to count as a flood.
+const FLOOD: usize = 8;
+
+/// Work for a [`Pool`]. Closures are jobs.
+pub trait Job: Send + Sized + 'static {
+    /// Does the work. A panic ends this job alone.
+    fn run(self);
+
+    /// Called instead of [`run`](Self::run) if the pool closes first.
+    fn cancel(self) {}
+
+    /// Whether [`Pool::join`] may return while this job still runs.
+    fn is_expendable(&self) -> bool {
+        false
+    }
+}
+
+impl<F: FnOnce() + Send + 'static> Job for F {
+    fn run(self) {
+        self();
+    }
+}
+
+/// The limits of a [`Pool`].
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// The most threads at once; further jobs queue. Zero counts as one. The default is 512.
+    pub max_threads: usize,
+    /// How long a thread waits for a job before it ends. The default is five seconds.
+    pub keep_alive: Duration,
+    /// How the threads are made.
+    pub threads: ThreadConfig,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self { max_threads: 512, keep_alive: Duration::from_secs(5), threads: Default::default() }
+    }
+}
+
+/// An elastic pool of threads. Dropping it [closes](Self::close) it.
+pub struct Pool<J: Job>(Arc<Shared<J>>);
+
+struct Shared<J> {
+    queue: Injector<J>,
+    /// Roughly how many jobs have been taken. Only paces threads, so updates may be lost.
+    taken: CachePadded<AtomicUsize>,
+    /// `taken` when a resting thread was last summoned.
+    taken_at_summons: AtomicUsize,
+    staff: Staff,
+    threads: Threads,
+    keep_alive: Duration,
+    /// Ordered like a queued job, by the fences in `staff`.
+    closed: AtomicBool,
+    /// The last attempt to start a thread failed.
+    refused: AtomicBool,
+}
+
+impl<J: Job> Pool<J> {
+    /// Makes a pool, with no threads yet.
+    pub fn new(config: Config) -> Self {
+        Self(Arc::new(Shared {
+            queue: Injector::new(),
+            taken: CachePadded::default(),
+            taken_at_summons: AtomicUsize::new(0),
+            staff: Staff::new(config.max_threads.max(1)),
+            threads: Threads::new(config.threads),
+            keep_alive: config.keep_alive,
+            closed: AtomicBool::new(false),
+            refused: AtomicBool::new(false),
+        }))
+    }
+
+    /// Queues a job. A closed pool cancels it.
+    ///
+    /// # Errors
+    ///
+    /// If the job needs a new thread and the operating system refuses one. The job stays queued,
+    /// for a thread that comes free or for [`retry`](Self::retry).
+    pub fn submit(&self, job: J) -> io::Result<()> {
+        self.0.queue.push(job);
+        self.0.attend()
+    }
+
+    /// Tries again to start a thread, if one was refused and a job still waits.
+    ///
+    /// # Errors
+    ///
+    /// If the operating system refuses again.
+    pub fn retry(&self) -> io::Result<()> {
+        if self.0.refused.load(Relaxed) && self.0.refused.swap(false, Relaxed) {
+            self.0.attend_if_needed()
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Cancels the queued jobs and those yet to come. Jobs that have started go on.
+    pub fn close(&self) {
+        self.0.threads.expect_join();
+        self.0.closed.store(true, Relaxed);
+        // A closed pool starts no thread, so nothing can fail.
+        _ = self.0.attend();
+    }
+
+    /// After [`close`](Self::close), waits for the jobs that have started, except expendable ones.
+    /// Says whether they ended before the deadline.
+    pub fn join(&self, deadline: Option<Instant>) -> bool {
+        self.0.threads.join(deadline)
+    }
+
+    /// Whether the calling thread is one of the pool's.
+    pub fn owns_current_thread(&self) -> bool {
+        self.0.threads.contains_current()
+    }
+
+    /// The number of threads.
+    pub fn threads(&self) -> usize {
+        self.0.threads.count()
+    }
+
+    /// The number of threads that sleep for want of a job.
+    pub fn idle_threads(&self) -> usize {
+        self.0.staff.resting()
+    }
+
+    /// The number of jobs that wait for a thread.
+    pub fn queued(&self) -> usize {
+        self.0.queue.len()
+    }
+}
+
+impl<J: Job> Drop for Pool<J> {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+impl<J: Job> fmt::Debug for Pool<J> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pool")
+            .field("threads", &self.threads())
+            .field("queued", &self.queued())
+            .finish()
+    }
+}
+
+impl<J: Job> Shared<J> {
+    fn take(&self) -> Option<J> {
+        iter::repeat_with(|| self.queue.steal()).find(|it| !it.is_retry()).and_then(Steal::success)
+    }
+
+    /// Gets a thread for the queued jobs or, once closed, cancels them and ends every rest.
+    fn attend(self: &Arc<Self>) -> io::Result<()> {
+        let summons = self.staff.summon();
+        let closed = self.closed.load(Relaxed);
+        let mut started = Ok(());
+        match summons {
+            Summons::Done => {}
+            Summons::Wake(member) => {
+                self.taken_at_summons.store(self.taken.load(Relaxed), Relaxed);
+                member.wake();
+            }
+            Summons::StartThread if closed => self.staff.not_started(),
+            Summons::StartThread => {
+                let shared = self.clone();
+                started = self.threads.spawn(move || shared.serve()).inspect_err(|_| {
+                    self.staff.not_started();
+                    self.refused.store(true, Relaxed);
+                });
+            }
+        }
+        if closed {
+            self.staff.summon_all();
+            iter::from_fn(|| self.take()).for_each(J::cancel);
+        }
+        started
+    }
+
+    fn attend_if_needed(self: &Arc<Self>) -> io::Result<()> {
+        if self.queue.is_empty() && !self.closed.load(Relaxed) { Ok(()) } else { self.attend() }
+    }
+
+    /// The life of a pool thread, which starts as a searcher.
+    fn serve(self: &Arc<Self>) {
+        let member = Member::current();
+        loop {
+            let mut job = self.stop_searching(self.take());
+            while let Some(next) = job {
+                self.run(next);
+                job = self.take().or_else(|| self.spin());
+            }
+            if self.closed.load(Relaxed) || !self.rest(&member) {
+                return;
+            }
+            self.stand_by();
+        }
+    }
+
+    fn stop_searching(self: &Arc<Self>, found: Option<J>) -> Option<J> {
+        self.staff.stop_searching();
+        // With nothing found, `rest` makes this check. A refusal is noted for `retry`.
+        if found.is_some() && !self.queue.is_empty() {
+            _ = self.attend();
+        }
+        found
+    }
+
+    fn run(&self, job: J) {
+        self.taken.store(self.taken.load(Relaxed).wrapping_add(1), Relaxed);
+        let expendable = job.is_expendable();
+        let run = || {
+            let work = || if self.closed.load(Relaxed) { job.cancel() } else { job.run() };
+            // The panic hook has already reported a panic.
+            _ = panic::catch_unwind(AssertUnwindSafe(work));
+        };
+        if expendable { self.threads.excused(run) } else { run() }
+    }
+
+    /// Waits awake for a moment, unless a spinner and a stand-by are searching already.
+    fn spin(self: &Arc<Self>) -> Option<J> {
+        if self.staff.searchers() > 1 {
+            return None;
+        }
+        self.staff.start_searching();
+        self.stop_searching(spin::until(|_| self.take()))
+    }
+
+    /// Stays a searcher without taking a job for as long as the working threads keep up with a
+    /// flood. Taking one would summon the next thread, and waking threads costs more than the jobs.
+    fn stand_by(&self) {
+        let (mut before, mut backlog) = (self.taken_at_summons.load(Relaxed), 0);
+        loop {
+            let now = self.taken.load(Relaxed);
+            if (now.wrapping_sub(before) as isize) < backlog.max(FLOOD) as isize {
+                return;
+            }
+            (before, backlog) = (now, self.queue.len());
+            thread::sleep(NAP);
+        }
+    }
+
+    /// Sleeps until summoned. Returns `false` if the thread is to end instead.
+    fn rest(self: &Arc<Self>, member: &Arc<Member>) -> bool {
+        self.staff.rest(member);
+        _ = self.attend_if_needed();
+        let since = Instant::now();
+        while !member.is_summoned() {
+            match self.keep_alive.checked_sub(since.elapsed()) {
+                Some(left) => thread::park_timeout(left),
+                None if self.staff.retire(member) => return false,
+                None => thread::park(),
+            }
+        }
+        true
+    }
+}

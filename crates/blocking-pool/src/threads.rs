@@ -1,0 +1,146 @@
+//! A group of threads that can be waited for.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::thread::{self, JoinHandle, ThreadId};
+use std::time::Instant;
+use std::{fmt, io, mem};
+
+use parking_lot::{Condvar, Mutex};
+
+/// Called on each new thread with the thread's whole work, which it must call once.
+pub type ThreadWrapper = Arc<dyn Fn(&mut dyn FnMut()) + Send + Sync>;
+
+/// How the threads of a group are made.
+#[derive(Clone, Default)]
+pub struct ThreadConfig {
+    /// Their name.
+    pub name: Option<String>,
+    /// Their stack size in bytes, if not the standard library's default.
+    pub stack_size: Option<usize>,
+    /// What runs round each thread's work.
+    pub wrapper: Option<ThreadWrapper>,
+}
+
+impl fmt::Debug for ThreadConfig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ThreadConfig")
+            .field("name", &self.name)
+            .field("stack_size", &self.stack_size)
+            .finish_non_exhaustive()
+    }
+}
+
+/// A group of threads that can be waited for. A thread that ends earlier leaves nothing behind.
+#[derive(Debug)]
+pub struct Threads {
+    config: ThreadConfig,
+    group: Arc<Group>,
+}
+
+#[derive(Debug, Default)]
+struct Group {
+    members: Mutex<Members>,
+    shrunk: Condvar,
+}
+
+#[derive(Debug, Default)]
+struct Members {
+    running: HashMap<ThreadId, JoinHandle<()>>,
+    /// How many of `running` are inside [`Threads::excused`].
+    excused: usize,
+    /// Threads whose work is over, once [`Threads::expect_join`] has asked to keep them.
+    ended: Option<Vec<JoinHandle<()>>>,
+}
+
+/// Updates the group when dropped, so that a panic cannot leave a waiter hanging.
+struct OnDrop<'a>(&'a Group, fn(&mut Members));
+
+impl Drop for OnDrop<'_> {
+    fn drop(&mut self) {
+        (self.1)(&mut self.0.members.lock());
+        self.0.shrunk.notify_all();
+    }
+}
+
+impl Threads {
+    /// Makes an empty group.
+    pub fn new(config: ThreadConfig) -> Self {
+        Self { config, group: Arc::default() }
+    }
+
+    /// Starts a thread that runs `work`.
+    ///
+    /// # Errors
+    ///
+    /// If the operating system refuses the thread.
+    pub fn spawn(&self, mut work: impl FnMut() + Send + 'static) -> io::Result<()> {
+        let mut builder = thread::Builder::new();
+        if let Some(name) = &self.config.name {
+            builder = builder.name(name.clone());
+        }
+        if let Some(size) = self.config.stack_size {
+            builder = builder.stack_size(size);
+        }
+        let (group, wrapper) = (self.group.clone(), self.config.wrapper.clone());
+        // Held across the spawn, so that the thread cannot leave before it is entered.
+        let mut members = self.group.members.lock();
+        let handle = builder.spawn(move || {
+            let _leave = OnDrop(&group, |members| {
+                let handle = members.running.remove(&thread::current().id());
+                if let Some(ended) = &mut members.ended {
+                    ended.extend(handle);
+                }
+            });
+            match wrapper {
+                Some(wrapper) => wrapper(&mut work),
+                None => work(),
+            }
+        })?;
+        members.running.insert(handle.thread().id(), handle);
+        Ok(())
+    }
+
+    /// The number of threads whose work is not over.
+    pub fn count(&self) -> usize {
+        self.group.members.lock().running.len()
+    }
+
+    /// Whether the calling thread belongs to the group.
+    pub fn contains_current(&self) -> bool {
+        self.group.members.lock().running.contains_key(&thread::current().id())
+    }
+
+    /// Runs `work` on a thread of the group; [`join`](Self::join) does not wait for it meanwhile.
+    pub fn excused(&self, work: impl FnOnce()) {
+        drop(OnDrop(&self.group, |members| members.excused += 1));
+        let _back = OnDrop(&self.group, |members| members.excused -= 1);
+        work();
+    }
+
+    /// Makes [`join`](Self::join) wait until threads that end from now on are wholly gone, with
+    /// their thread-locals. Call it before telling them to end.
+    pub fn expect_join(&self) {
+        self.group.members.lock().ended.get_or_insert_default();
+    }
+
+    /// Waits for every thread to end, and says whether they did before the deadline.
+    pub fn join(&self, deadline: Option<Instant>) -> bool {
+        let mut members = self.group.members.lock();
+        while members.running.len() > members.excused {
+            match deadline {
+                Some(deadline) if Instant::now() >= deadline => return false,
+                Some(deadline) => _ = self.group.shrunk.wait_until(&mut members, deadline),
+                None => self.group.shrunk.wait(&mut members),
+            }
+        }
+        let ended = members.ended.as_mut().map(mem::take).unwrap_or_default();
+        drop(members);
+        // A thread-local's destructor may call this on a thread that has just ended.
+        for handle in ended.into_iter().filter(|it| it.thread().id() != thread::current().id()) {
+            // The panic hook has already reported a panic.
+            _ = handle.join();
+        }
+        true
+    }
+}
