@@ -1,0 +1,170 @@
+//! `block_on`: polling one future on the calling thread.
+
+use std::cell::Cell;
+use std::future::Future;
+use std::panic::Location;
+use std::pin::{Pin, pin};
+use std::ptr;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::{Arc, Weak};
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread::{self, Thread};
+
+use parking_lot::Mutex;
+use wakep_context::budget::{self, Budget};
+use wakep_context::{spin, wait};
+
+use crate::scheduler::{self, Scheduler};
+use crate::task::{self, Site, WaitRecord};
+use crate::{block_in_place, clock, current, handoff};
+
+/// The future is being polled, or its thread is about to sleep.
+const AWAKE: u8 = 0;
+/// A wake has come since the last poll began.
+const WOKEN: u8 = 1;
+/// The thread sleeps, and whoever changes this must unpark it.
+const ASLEEP: u8 = 2;
+
+thread_local! {
+    /// The runtime in which this thread already counts as active, as a pool job or a `block_on`.
+    pub(crate) static ACTIVE_IN: Cell<*const Scheduler> = const { Cell::new(ptr::null()) };
+}
+
+/// A call of `block_on`: its future's waker, and its line in a dump.
+pub(crate) struct Root {
+    state: AtomicU8,
+    pub(crate) thread: Thread,
+    pub(crate) site: Site,
+    pub(crate) wait: WaitRecord,
+    /// The runtime, if it tracks quiescence.
+    tracker: Option<Weak<Scheduler>>,
+}
+
+/// The calls of `block_on` that are going on.
+#[derive(Default)]
+pub(crate) struct Roots(pub(crate) Mutex<Vec<Arc<Root>>>);
+
+impl Wake for Root {
+    fn wake(self: Arc<Self>) {
+        self.wake_by_ref();
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
+        let tracker = self.tracker.as_ref().and_then(Weak::upgrade);
+        let active = tracker.as_deref().map(Scheduler::be_active);
+        // Pairs with the exchanges in `sleep`.
+        if self.state.swap(WOKEN, AcqRel) == ASLEEP {
+            // The thread is active from its wake on, so it inherits this count.
+            std::mem::forget(active);
+            self.thread.unpark();
+        }
+    }
+}
+
+impl Root {
+    pub(crate) fn is_asleep(&self) -> bool {
+        self.state.load(Relaxed) == ASLEEP
+    }
+
+    /// Returns once a wake has come, and clears it.
+    fn sleep(&self, scheduler: &Scheduler) {
+        let woken = || self.state.load(Relaxed) == WOKEN;
+        if !woken() {
+            self.wait.note(wait::take(), clock::now());
+        }
+        // Even if it has only yielded: the future may be waiting for a task on this thread's P.
+        handoff::release_processor();
+        let awake = woken() || scheduler.config.max_spinners > 0 && spin::until(|_| woken().then_some(())).is_some();
+        if !awake && self.state.compare_exchange(AWAKE, ASLEEP, AcqRel, Acquire).is_ok() {
+            scheduler.lower_activity();
+            while !woken() {
+                thread::park();
+            }
+        }
+        self.state.swap(AWAKE, AcqRel);
+    }
+}
+
+/// A root's time in its runtime's list, and as this thread's reason to count as active.
+struct Listing<'a> {
+    scheduler: &'a Scheduler,
+    root: Arc<Root>,
+    was_active_in: *const Scheduler,
+    /// Whether this call, rather than something further up the stack, counts the thread as active.
+    counted: bool,
+}
+
+impl<'a> Listing<'a> {
+    fn new(scheduler: &'a Arc<Scheduler>, site: Site) -> Self {
+        let root = Arc::new(Root {
+            state: AtomicU8::new(AWAKE),
+            thread: thread::current(),
+            site,
+            wait: WaitRecord::default(),
+            tracker: scheduler.quiescence.is_tracked().then(|| Arc::downgrade(scheduler)),
+        });
+        scheduler.roots.0.lock().push(root.clone());
+        let address = Arc::as_ptr(scheduler);
+        let was_active_in = ACTIVE_IN.replace(address);
+        // An M is counted as a detached poll, once it has released its P.
+        let counted = was_active_in != address && current::with_machine_of(address, |it| it.is_none());
+        if counted {
+            scheduler.quiescence.raise();
+        }
+        Self { scheduler, root, was_active_in, counted }
+    }
+}
+
+impl Drop for Listing<'_> {
+    fn drop(&mut self) {
+        self.scheduler.roots.0.lock().retain(|other| !Arc::ptr_eq(other, &self.root));
+        ACTIVE_IN.set(self.was_active_in);
+        if self.counted {
+            self.scheduler.lower_activity();
+        }
+    }
+}
+
+/// Runs a future to its end on the calling thread, and returns its output.
+///
+/// The future need not be `Send` or `'static`. It is in the current runtime, or else the default
+/// one: tasks that it spawns run there, on other threads. Inside a task, the task's P goes to
+/// another thread as soon as the future has to wait, so calls may nest to any depth.
+///
+/// ```
+/// let answer = wakep::block_on(async { wakep::spawn(async { 42 }).await });
+/// assert_eq!(answer.unwrap(), 42);
+/// ```
+///
+/// # Panics
+///
+/// If the future does, or if the default runtime is needed and cannot start.
+#[track_caller]
+pub fn block_on<F: Future>(future: F) -> F::Output {
+    let (scheduler, site) = (current::scheduler(), Location::caller());
+    task::box_if_large!(future: F => drive(&scheduler, pin!(future), site))
+}
+
+pub(crate) fn drive<F: Future>(
+    scheduler: &Arc<Scheduler>,
+    mut future: Pin<&mut F>,
+    site: Site,
+) -> F::Output {
+    let _inside = current::enter(scheduler.clone());
+    let listing = Listing::new(scheduler, site);
+    let waker = Waker::from(listing.root.clone());
+    let mut poll = || budget::with(Budget::FULL, || future.as_mut().poll(&mut Context::from_waker(&waker)));
+    let mut output = None;
+    scheduler::wrap_thread(&mut || {
+        output = block_in_place(|| {
+            loop {
+                match poll() {
+                    Poll::Ready(output) => return Some(output),
+                    Poll::Pending => listing.root.sleep(scheduler),
+                }
+            }
+        });
+    });
+    output.expect("a thread wrapper calls its work")
+}

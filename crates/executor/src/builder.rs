@@ -1,0 +1,167 @@
+//! A runtime's settings, and their checks.
+
+use std::sync::Arc;
+use std::time::Duration;
+use std::{env, io};
+
+use crate::Runtime;
+use crate::scheduler::Scheduler;
+
+/// The most Ps in a runtime. Each has a thread, and searches take time in proportion.
+const MAX_PROCS: usize = 4096;
+
+/// The smallest stack on which the scheduler itself is sure to fit.
+const MIN_STACK_SIZE: usize = 32 * 1024;
+
+/// Sets up a [`Runtime`]. Get one from [`Runtime::builder`].
+///
+/// ```
+/// let runtime = wakep::Runtime::builder().procs(2).thread_name("api").build()?;
+/// assert_eq!(runtime.handle().procs(), 2);
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "a builder does nothing until `build` is called"]
+pub struct Builder {
+    procs: Option<usize>,
+    config: Config,
+}
+
+/// A runtime's settings. They are checked, and `procs` and `max_spinners` set, by `Builder::start`.
+#[derive(Clone, Debug)]
+pub(crate) struct Config {
+    pub(crate) procs: usize,
+    /// The most Ms that look for work at once. Zero with one CPU, where spinning can only delay.
+    pub(crate) max_spinners: usize,
+    pub(crate) max_blocking_threads: usize,
+    pub(crate) max_handoff_threads: usize,
+    pub(crate) keep_alive: Duration,
+    pub(crate) thread_name: Option<String>,
+    pub(crate) thread_stack_size: Option<usize>,
+    pub(crate) start_paused: bool,
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        let pool = wakep_blocking_pool::Config::default();
+        let config = Config {
+            procs: 0,
+            max_spinners: 0,
+            max_blocking_threads: pool.max_threads,
+            max_handoff_threads: 1024,
+            keep_alive: pool.keep_alive,
+            thread_name: None,
+            thread_stack_size: None,
+            start_paused: false,
+        };
+        Self { procs: None, config }
+    }
+}
+
+impl Builder {
+    /// Sets the number of Ps, from 1 to 4096: how many tasks are polled at once.
+    ///
+    /// The default is the environment variable `GOMAXPROCS` or, if that is unset or blank, the
+    /// number of CPUs that the process may use.
+    pub fn procs(mut self, procs: usize) -> Self {
+        self.procs = Some(procs);
+        self
+    }
+
+    /// Sets the most threads for [`spawn_blocking`](crate::spawn_blocking), at least 1. Further
+    /// jobs queue. The default is 512.
+    pub fn max_blocking_threads(mut self, threads: usize) -> Self {
+        self.config.max_blocking_threads = threads;
+        self
+    }
+
+    /// Sets the most polls that may go on at once after losing their P for blocking or computing
+    /// unannounced. Beyond it, work queues until one ends. The default is 1,024.
+    ///
+    /// Zero turns automatic hand-off off. [`block_in_place`](crate::block_in_place) and
+    /// [`block_on`](crate::block_on) release their P whatever this says.
+    pub fn max_handoff_threads(mut self, threads: usize) -> Self {
+        self.config.max_handoff_threads = threads;
+        self
+    }
+
+    /// Sets how long a pool thread, or a thread left over from a hand-off, waits for work before
+    /// it ends. The default is five seconds.
+    pub fn thread_keep_alive(mut self, keep_alive: Duration) -> Self {
+        self.config.keep_alive = keep_alive;
+        self
+    }
+
+    /// Names all of the runtime's threads. By default they are `wakep-worker`, `wakep-blocking`
+    /// and `wakep-monitor`.
+    pub fn thread_name(mut self, name: impl Into<String>) -> Self {
+        self.config.thread_name = Some(name.into());
+        self
+    }
+
+    /// Sets the stack size of the runtime's threads, in bytes, at least 32 KiB. The default is
+    /// that of [`std::thread`].
+    pub fn thread_stack_size(mut self, bytes: usize) -> Self {
+        self.config.thread_stack_size = Some(bytes);
+        self
+    }
+
+    /// Gives the runtime a virtual clock, for tests. It stands still, and jumps to the next timer
+    /// once every task waits and no blocking job runs.
+    pub fn start_paused(mut self, paused: bool) -> Self {
+        self.config.start_paused = paused;
+        self
+    }
+
+    /// Starts the runtime.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidInput`](io::ErrorKind::InvalidInput), naming the setting and its value, for a bad
+    /// setting or environment variable. Otherwise the operating system's error, if it refuses a
+    /// thread or a descriptor.
+    pub fn build(self) -> io::Result<Runtime> {
+        self.start().map(Runtime::from_scheduler)
+    }
+
+    pub(crate) fn start(self) -> io::Result<Arc<Scheduler>> {
+        let config = self.check().map_err(|why| io::Error::new(io::ErrorKind::InvalidInput, why))?;
+        Scheduler::start(config)
+    }
+
+    fn check(self) -> Result<Config, String> {
+        let Self { procs, mut config } = self;
+        let cpus = num_cpus::get();
+        config.procs = match procs {
+            Some(procs) => parse_procs("procs", &procs.to_string())?,
+            None => match variable("GOMAXPROCS") {
+                Some(value) => parse_procs("GOMAXPROCS", &value)?,
+                None => cpus.min(MAX_PROCS),
+            },
+        };
+        config.max_spinners = config.procs.div_ceil(2).min(cpus / 2);
+        if config.max_blocking_threads == 0 {
+            return Err("max_blocking_threads must be at least 1, but is 0".into());
+        }
+        if let Some(size) = config.thread_stack_size.filter(|&size| size < MIN_STACK_SIZE) {
+            return Err(format!(
+                "thread_stack_size must be at least {MIN_STACK_SIZE} bytes, but is {size}"
+            ));
+        }
+        if let Some(name) = config.thread_name.as_ref().filter(|name| name.contains('\0')) {
+            return Err(format!("thread_name must not contain a NUL character, but is {name:?}"));
+        }
+        Ok(config)
+    }
+}
+
+/// An environment variable without the blanks round it, unless nothing else is there.
+pub(crate) fn variable(name: &str) -> Option<String> {
+    Some(env::var_os(name)?.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+fn parse_procs(setting: &str, value: &str) -> Result<usize, String> {
+    value.parse().ok().filter(|procs| (1..=MAX_PROCS).contains(procs)).ok_or_else(|| {
+        format!("{setting} must be a whole number from 1 to {MAX_PROCS}, but is {value:?}")
+    })
+}

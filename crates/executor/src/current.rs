@@ -1,0 +1,179 @@
+//! Which runtime, M and task the calling thread is in, and the default runtime for when it is in none.
+//!
+//! The thread-locals here have no destructors, so they work while a thread exits.
+
+use std::cell::Cell;
+use std::fmt;
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::ptr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use arc_swap::ArcSwapOption;
+use parking_lot::Mutex;
+use wakep_reactor::{Instant, Reactor};
+
+use crate::Builder;
+use crate::machine::Machine;
+use crate::scheduler::Scheduler;
+
+thread_local! {
+    /// Null, or from `Arc::into_raw`: the cell owns a reference.
+    static ENTERED: Cell<*const Scheduler> = const { Cell::new(ptr::null()) };
+    /// Null, or the `Machine` that `with_machine_set`, further up this stack, borrows.
+    static MACHINE: Cell<*const Machine> = const { Cell::new(ptr::null()) };
+    /// The timer shard of a thread that is not an M, before reduction to a runtime's count.
+    static SPARE_SHARD: usize = NEXT_SPARE_SHARD.fetch_add(1, Relaxed);
+}
+
+static NEXT_SPARE_SHARD: AtomicUsize = AtomicUsize::new(0);
+
+static DEFAULT: ArcSwapOption<Scheduler> = ArcSwapOption::const_empty();
+
+/// Makes a runtime the calling thread's current one until dropped. See [`Handle::enter`].
+///
+/// [`Handle::enter`]: crate::Handle::enter
+#[must_use = "the runtime is current only until this is dropped"]
+pub struct EnterGuard<'a> {
+    previous: Option<Arc<Scheduler>>,
+    _stays_on_its_thread: PhantomData<(&'a (), *const ())>,
+}
+
+fn swap_entered(scheduler: Option<Arc<Scheduler>>) -> Option<Arc<Scheduler>> {
+    let previous = ENTERED.replace(scheduler.map_or(ptr::null(), Arc::into_raw));
+    // SAFETY: the cell owned this reference, and has just given it up.
+    (!previous.is_null()).then(|| unsafe { Arc::from_raw(previous) })
+}
+
+pub(crate) fn enter<'a>(scheduler: Arc<Scheduler>) -> EnterGuard<'a> {
+    EnterGuard { previous: swap_entered(Some(scheduler)), _stays_on_its_thread: PhantomData }
+}
+
+impl Drop for EnterGuard<'_> {
+    fn drop(&mut self) {
+        swap_entered(self.previous.take());
+    }
+}
+
+impl fmt::Debug for EnterGuard<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("EnterGuard").finish_non_exhaustive()
+    }
+}
+
+/// The runtime that this thread is in, not counting the default one.
+pub(crate) fn entered() -> Option<Arc<Scheduler>> {
+    let entered = ENTERED.get();
+    // SAFETY: the cell owns a reference, which this only borrows in order to clone it.
+    let borrowed = (!entered.is_null()).then(|| ManuallyDrop::new(unsafe { Arc::from_raw(entered) }));
+    borrowed.map(|scheduler| Arc::clone(&scheduler))
+}
+
+pub(crate) fn with_machine_set(machine: &Machine, work: impl FnOnce()) {
+    struct Unset;
+    impl Drop for Unset {
+        fn drop(&mut self) {
+            MACHINE.set(ptr::null());
+        }
+    }
+    let _unset = Unset;
+    MACHINE.set(machine);
+    work();
+}
+
+/// Gives `f` the M that this thread is, if it is one.
+#[inline]
+pub(crate) fn with_machine<R>(f: impl FnOnce(Option<&Machine>) -> R) -> R {
+    // SAFETY: a pointer that is set is to a `Machine` that outlives this call; see `MACHINE`.
+    f(unsafe { MACHINE.get().as_ref() })
+}
+
+/// Gives `f` the M that this thread is, if it is one of `scheduler`'s.
+#[inline]
+pub(crate) fn with_machine_of<R>(
+    scheduler: *const Scheduler,
+    f: impl FnOnce(Option<&Machine>) -> R,
+) -> R {
+    with_machine(|machine| f(machine.filter(|it| Arc::as_ptr(&it.scheduler) == scheduler)))
+}
+
+/// Gives `f` the current runtime, or else the default one, and this thread's M in it.
+///
+/// # Panics
+///
+/// If the default runtime is needed and cannot start.
+#[inline]
+pub(crate) fn with_scheduler<R>(f: impl FnOnce(&Arc<Scheduler>, Option<&Machine>) -> R) -> R {
+    with_machine_of(ENTERED.get(), |machine| {
+        let owned;
+        let scheduler = match machine {
+            Some(machine) => &machine.scheduler,
+            None => {
+                owned = scheduler();
+                &owned
+            }
+        };
+        f(scheduler, machine)
+    })
+}
+
+/// The current runtime, or else the default one.
+pub(crate) fn scheduler() -> Arc<Scheduler> {
+    entered().unwrap_or_else(default)
+}
+
+fn default() -> Arc<Scheduler> {
+    static STARTING: Mutex<()> = Mutex::new(());
+    DEFAULT.load_full().unwrap_or_else(|| {
+        let _one_at_a_time = STARTING.lock();
+        DEFAULT.load_full().unwrap_or_else(|| {
+            let started = Builder::default().start();
+            let scheduler = started.unwrap_or_else(|error| panic!("{error}"));
+            DEFAULT.compare_and_swap(&None::<Arc<_>>, Some(scheduler.clone()));
+            scheduler
+        })
+    })
+}
+
+/// Makes a runtime the process's default while `work` runs.
+pub(crate) fn with_default<R>(scheduler: &Arc<Scheduler>, work: impl FnOnce() -> R) -> R {
+    struct Restore<'a>(&'a Arc<Scheduler>, Option<Arc<Scheduler>>);
+    impl Drop for Restore<'_> {
+        fn drop(&mut self) {
+            DEFAULT.compare_and_swap(self.0, self.1.take().filter(|it| !it.is_closed()));
+        }
+    }
+    let _restore = Restore(scheduler, DEFAULT.swap(Some(scheduler.clone())));
+    work()
+}
+
+/// Gives `f` the reactor that a timer or socket should join now, and the timer shard to use.
+///
+/// That is the current runtime's reactor or, outside a runtime or in one that has shut down, the
+/// default runtime's.
+///
+/// # Panics
+///
+/// If the default runtime is needed and cannot start.
+#[inline]
+pub fn with_reactor<R>(f: impl FnOnce(&Arc<Reactor>, usize) -> R) -> R {
+    with_scheduler(|scheduler, machine| {
+        let fallback;
+        let (scheduler, machine) = if scheduler.reactor_is_closed() {
+            fallback = default();
+            (&fallback, None)
+        } else {
+            (scheduler, machine)
+        };
+        let spare_shard = || SPARE_SHARD.with(|shard| shard % scheduler.processors.len());
+        f(&scheduler.reactor, machine.map_or_else(spare_shard, |machine| machine.shard.get()))
+    })
+}
+
+/// The current runtime's time, if its clock is paused.
+pub(crate) fn paused_time() -> Option<Instant> {
+    let scheduler = entered().or_else(|| DEFAULT.load_full())?;
+    scheduler.config.start_paused.then(|| scheduler.reactor.now())
+}

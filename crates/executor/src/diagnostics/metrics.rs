@@ -1,0 +1,156 @@
+//! Counters and queue depths.
+
+use std::cmp::Reverse;
+use std::panic::Location;
+use std::time::Duration;
+
+use crate::clock;
+use crate::handoff::HandoffKind;
+use crate::scheduler::Scheduler;
+
+/// A runtime's counters and queue depths, from [`Handle::metrics`](crate::Handle::metrics).
+///
+/// The values are read one after another while the runtime runs, so they need not add up exactly.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Metrics {
+    /// Each P's figures.
+    pub procs: Vec<ProcMetrics>,
+    /// The sums over all Ps.
+    pub total: ProcMetrics,
+    /// Ps that no thread holds.
+    pub idle_procs: usize,
+    /// Tasks in the global queue.
+    pub global_queue_depth: usize,
+    /// Tasks that have been spawned and have not ended. Blocking jobs are not tasks.
+    pub live_tasks: usize,
+    /// Threads that poll tasks, with a P or without.
+    pub threads: usize,
+    /// Those of them that look for work.
+    pub spinning_threads: usize,
+    /// Those of them that sleep for want of work or of a P.
+    pub idle_threads: usize,
+    /// Those of them that are in a poll which has lost its P.
+    pub detached_threads: usize,
+    /// Threads of the blocking pool.
+    pub blocking_threads: usize,
+    /// Those of them that sleep for want of a job.
+    pub idle_blocking_threads: usize,
+    /// Blocking jobs that wait for a thread.
+    pub blocking_queue_depth: usize,
+    /// Descriptors registered for I/O.
+    pub io_sources: usize,
+    /// Hand-offs by the spawn site of the task that caused them, the longest total time first.
+    pub handoffs: Vec<SiteHandoffs>,
+}
+
+/// The figures of one P, or their sums.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct ProcMetrics {
+    /// Tasks queued on it.
+    pub queue_depth: usize,
+    /// Timers armed on it.
+    pub timers: usize,
+    /// Polls that it has started.
+    pub polls: u64,
+    /// Tasks that it has taken from other Ps.
+    pub steals: u64,
+    /// Times that it has gone idle.
+    pub parks: u64,
+    /// Times that it has moved from a thread in a long poll to another thread.
+    pub handoffs: u64,
+}
+
+/// The hand-offs caused by the tasks of one spawn site.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct SiteHandoffs {
+    /// Where the tasks were spawned.
+    pub site: &'static Location<'static>,
+    /// Polls that slept in a blocking call without saying so.
+    pub sleeping: u64,
+    /// Polls that computed for more than a slice.
+    pub computing: u64,
+    /// Polls in `block_in_place`, `block_on` or another announced wait.
+    pub announced: u64,
+    /// The time that all of them went on without a P, including those still going on.
+    pub total: Duration,
+    /// The longest such time.
+    pub longest: Duration,
+}
+
+impl SiteHandoffs {
+    pub(crate) fn new(site: &'static Location<'static>) -> Self {
+        let zero = Duration::ZERO;
+        Self { site, sleeping: 0, computing: 0, announced: 0, total: zero, longest: zero }
+    }
+
+    /// The number of hand-offs of all three kinds.
+    pub fn count(&self) -> u64 {
+        self.sleeping + self.computing + self.announced
+    }
+
+    pub(crate) fn add(&mut self, kind: HandoffKind) {
+        *match kind {
+            HandoffKind::Announced => &mut self.announced,
+            HandoffKind::Sleeping => &mut self.sleeping,
+            HandoffKind::Computing => &mut self.computing,
+        } += 1;
+    }
+
+    pub(crate) fn add_time(&mut self, duration: Duration) {
+        self.total += duration;
+        self.longest = self.longest.max(duration);
+    }
+}
+
+impl Metrics {
+    pub(crate) fn of(scheduler: &Scheduler) -> Self {
+        let procs = scheduler.processors.iter().enumerate().map(|(index, processor)| ProcMetrics {
+            queue_depth: processor.queue.len(),
+            timers: scheduler.reactor.timers(index),
+            polls: processor.progress.polls.get(),
+            steals: processor.progress.steals.get(),
+            parks: processor.progress.parks.get(),
+            handoffs: processor.progress.handoffs.get(),
+        });
+        let procs: Vec<_> = procs.collect();
+        let total = procs.iter().fold(ProcMetrics::default(), |sum, one| ProcMetrics {
+            queue_depth: sum.queue_depth + one.queue_depth,
+            timers: sum.timers + one.timers,
+            polls: sum.polls + one.polls,
+            steals: sum.steals + one.steals,
+            parks: sum.parks + one.parks,
+            handoffs: sum.handoffs + one.handoffs,
+        });
+
+        let mut by_site = scheduler.handoffs.by_site();
+        let machines = scheduler.machines.lock().clone();
+        let detached: Vec<_> = machines.iter().filter_map(|it| *it.detachment.lock()).collect();
+        for detachment in &detached {
+            if let Some(site) = by_site.get_mut(detachment.site) {
+                site.add_time(clock::duration(clock::now() - detachment.since));
+            }
+        }
+        let mut handoffs: Vec<_> = by_site.into_values().collect();
+        handoffs.sort_by_key(|site| Reverse(site.total));
+
+        Self {
+            procs,
+            total,
+            idle_procs: scheduler.idle.idle_processors(),
+            global_queue_depth: scheduler.global.len(),
+            live_tasks: scheduler.live_tasks(),
+            threads: scheduler.machine_threads.count(),
+            spinning_threads: scheduler.idle.spinners(),
+            idle_threads: scheduler.idle.parked(),
+            detached_threads: detached.len(),
+            blocking_threads: scheduler.pool.threads(),
+            idle_blocking_threads: scheduler.pool.idle_threads(),
+            blocking_queue_depth: scheduler.pool.queued(),
+            io_sources: scheduler.reactor.sources(),
+            handoffs,
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Predicts whether a task put in the run-next slot will have to wait there.
+//!
+//! Most polls end right after they wake or spawn a task, and waking a thread for it would cost
+//! more than it gains. Some go on computing, and then the task should run in parallel. Which of the
+//! two happens is a habit of the code, so it is learned for each pair of spawn sites: the running
+//! task's and the queued task's. A wrong guess costs time only.
+
+use std::ptr;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::clock::{MICROSECOND, Nanos};
+use crate::task::Site;
+
+/// A wait that another thread could have shortened: about what it takes to wake one.
+const LONG_WAIT: Nanos = 8 * MICROSECOND;
+
+/// Short waits in a row after which a pair that once waited long is no longer expected to.
+const MEMORY: u8 = 8;
+
+/// The same for a pair that has not been seen: it gets the benefit of the doubt, briefly.
+const DOUBT: u8 = 3;
+
+const TABLE_BITS: u32 = 10;
+
+/// A pair of spawn sites. Pairs may collide.
+#[derive(Clone, Copy)]
+pub(crate) struct Pair(usize);
+
+impl Pair {
+    #[inline]
+    pub(crate) fn new(running: Site, queued: Site) -> Self {
+        /// Spreads addresses over the top bits: two to the 64th over the golden ratio.
+        const SPREAD: u64 = 0x9E37_79B9_7F4A_7C15;
+        let address = |site: Site| ptr::from_ref(site).addr() as u64;
+        let mixed = (address(running) ^ address(queued).rotate_left(24)).wrapping_mul(SPREAD);
+        Self((mixed >> (u64::BITS - TABLE_BITS)) as usize)
+    }
+}
+
+/// Shared by all Ps, and written only when a pair's record changes.
+pub(crate) struct Foresight(Box<[AtomicU8; 1 << TABLE_BITS]>);
+
+impl Foresight {
+    pub(crate) fn new() -> Self {
+        Self(Box::new([const { AtomicU8::new(DOUBT) }; _]))
+    }
+
+    #[inline]
+    pub(crate) fn expects_long_wait(&self, pair: Pair) -> bool {
+        self.0[pair.0].load(Relaxed) > 0
+    }
+
+    pub(crate) fn learn(&self, pair: Pair, wait: Nanos) {
+        let old = self.0[pair.0].load(Relaxed);
+        let new = if wait >= LONG_WAIT { MEMORY } else { old.saturating_sub(1) };
+        if new != old {
+            self.0[pair.0].store(new, Relaxed);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::Location;
+
+    use super::*;
+
+    #[test]
+    fn short_waits_end_the_expectation_and_one_long_wait_restores_it() {
+        let (foresight, pair) = (Foresight::new(), Pair::new(Location::caller(), Location::caller()));
+        let short_waits_until_unexpected = || {
+            let expected = |_: &u8| foresight.expects_long_wait(pair);
+            (0..u8::MAX).take_while(expected).inspect(|_| foresight.learn(pair, 0)).count()
+        };
+        assert_eq!(short_waits_until_unexpected(), DOUBT.into());
+        foresight.learn(pair, LONG_WAIT);
+        assert_eq!(short_waits_until_unexpected(), MEMORY.into());
+    }
+}

@@ -1,0 +1,123 @@
+//! A shared reference to a runtime.
+
+use std::error::Error;
+use std::fmt;
+use std::future::Future;
+use std::panic::{Location, RefUnwindSafe, UnwindSafe};
+use std::pin::pin;
+use std::sync::Arc;
+
+use futures_task::{FutureObj, Spawn, SpawnError};
+
+use crate::diagnostics::Metrics;
+use crate::scheduler::Scheduler;
+use crate::task::{self, Origin};
+use crate::{EnterGuard, JoinHandle, block_on, current};
+
+/// A reference to a [`Runtime`](crate::Runtime), for use from any thread.
+///
+/// It does not keep the runtime open: after a shutdown, what it spawns is cancelled at once.
+#[derive(Clone)]
+pub struct Handle(pub(crate) Arc<Scheduler>);
+
+// A panic in a task cannot leave the scheduler in a broken state.
+impl UnwindSafe for Handle {}
+impl RefUnwindSafe for Handle {}
+
+/// The error of [`Handle::try_current`]: the thread is in no runtime.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct TryCurrentError;
+
+impl Handle {
+    /// Returns the runtime that the calling thread is in, or else the process's default runtime,
+    /// which starts on first use.
+    ///
+    /// # Panics
+    ///
+    /// If the default runtime is needed and cannot start, as with a bad `GOMAXPROCS`.
+    pub fn current() -> Self {
+        Self(current::scheduler())
+    }
+
+    /// Returns the runtime that the calling thread is in, and never starts one.
+    ///
+    /// # Errors
+    ///
+    /// Outside tasks, blocking jobs, `block_on` and [`enter`](Self::enter).
+    pub fn try_current() -> Result<Self, TryCurrentError> {
+        current::entered().map(Self).ok_or(TryCurrentError)
+    }
+
+    /// Makes this the calling thread's runtime, for spawns, timers and sockets, until the guard
+    /// is dropped. Drop guards in the reverse order of their making.
+    pub fn enter(&self) -> EnterGuard<'_> {
+        current::enter(self.0.clone())
+    }
+
+    /// Like [`spawn`](crate::spawn), on this runtime.
+    #[track_caller]
+    #[inline]
+    pub fn spawn<F>(&self, future: F) -> JoinHandle<F::Output>
+    where
+        F: Future + Send + 'static,
+        F::Output: Send + 'static,
+    {
+        let origin = Origin::unnamed(Location::caller());
+        task::box_if_large!(future: F => task::spawn_on(&self.0, future, origin))
+    }
+
+    /// Like [`spawn_blocking`](crate::spawn_blocking), on this runtime's pool.
+    #[track_caller]
+    pub fn spawn_blocking<F, R>(&self, f: F) -> JoinHandle<R>
+    where
+        F: FnOnce() -> R + Send + 'static,
+        R: Send + 'static,
+    {
+        task::submit_to(&self.0, f, Origin::unnamed(Location::caller()), task::Kind::Job)
+    }
+
+    /// Like [`block_on`](crate::block_on()), in this runtime.
+    #[track_caller]
+    pub fn block_on<F: Future>(&self, future: F) -> F::Output {
+        let site = Location::caller();
+        task::box_if_large!(future: F => block_on::drive(&self.0, pin!(future), site))
+    }
+
+    /// Returns the number of Ps.
+    pub fn procs(&self) -> usize {
+        self.0.processors.len()
+    }
+
+    /// Returns the runtime's counters and queue depths.
+    pub fn metrics(&self) -> Metrics {
+        Metrics::of(&self.0)
+    }
+}
+
+impl Spawn for Handle {
+    #[track_caller]
+    fn spawn_obj(&self, future: FutureObj<'static, ()>) -> Result<(), SpawnError> {
+        self.status()?;
+        self.spawn(future);
+        Ok(())
+    }
+
+    fn status(&self) -> Result<(), SpawnError> {
+        if self.0.is_closed() { Err(SpawnError::shutdown()) } else { Ok(()) }
+    }
+}
+
+impl fmt::Debug for Handle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Handle").field("procs", &self.procs()).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Display for TryCurrentError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("this thread is not in a wakep runtime")
+    }
+}
+
+impl Error for TryCurrentError {}

@@ -1,0 +1,311 @@
+//! M: a thread that runs tasks while it holds a P.
+//!
+//! This file has the loop and the way tasks enter the M's P. `steal` has the search for work, and
+//! `park` the time without a P.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicIsize, AtomicU32, AtomicU64};
+use std::task::Waker;
+use std::thread::{self, Thread};
+
+use crossbeam_utils::CachePadded;
+use parking_lot::Mutex;
+use wakep_context::budget::{self, Budget};
+use wakep_reactor::Instant;
+
+use crate::clock::{self, Nanos};
+use crate::current;
+use crate::foresight::Pair;
+use crate::handoff::Detachment;
+use crate::idle::Sleeper;
+use crate::processor::Processor;
+use crate::run_queue::Placed;
+use crate::scheduler::Scheduler;
+use crate::steal::Pace;
+use crate::sys::ThreadProbe;
+use crate::task::{Id, Runnable, Site, SiteCell};
+use crate::tenure::{Holder, Tenure, Visit};
+
+/// An M as other threads see it.
+pub(crate) struct MachineStatus {
+    pub(crate) tenure: Arc<Tenure<Processor>>,
+    pub(crate) probe: ThreadProbe,
+    pub(crate) activity: CachePadded<Activity>,
+    /// Set while the M is in a poll that has lost its P.
+    pub(crate) detachment: Mutex<Option<Detachment>>,
+}
+
+/// What an M is doing. Only the M writes it, and by value, since the task may be freed any time.
+#[derive(Default)]
+pub(crate) struct Activity {
+    /// The task being polled, or zero. It lingers for the few nanoseconds between two polls.
+    task: AtomicU64,
+    site: SiteCell,
+    /// Rises as `block_in_place` is entered and as it is left, so it is odd inside.
+    pub(crate) announcements: AtomicU32,
+    /// Tasks spawned on this M less tasks ended on it.
+    pub(crate) task_balance: AtomicIsize,
+}
+
+impl Activity {
+    pub(crate) fn running(&self) -> Option<(Id, Site)> {
+        Some((Id::from_raw(self.task.load(Relaxed))?, self.site.get()))
+    }
+}
+
+/// Who is waking tasks on this M, which decides where they go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Phase {
+    /// A task in its first poll.
+    FirstPoll,
+    /// A task that has waited before.
+    LaterPoll,
+    /// A task that has ended: whoever joins it.
+    Ended,
+    /// Timers and I/O. Their tasks gather in `Machine::dispatched`.
+    Dispatch,
+}
+
+/// An M as its own thread sees it.
+pub(crate) struct Machine {
+    pub(crate) scheduler: Arc<Scheduler>,
+    pub(crate) status: Arc<MachineStatus>,
+    pub(crate) holder: Holder<Processor>,
+    pub(crate) sleeper: Arc<Sleeper<Thread>>,
+    /// The index of the P that it holds or last held.
+    pub(crate) shard: Cell<usize>,
+    pub(crate) phase: Cell<Phase>,
+    /// Whether `Idle` counts it as spinning.
+    pub(crate) spinning: Cell<bool>,
+    /// Whether work has arrived that other Ms may not have heard of.
+    pub(crate) restocked: Cell<bool>,
+    /// The time of its last tick, search or wake-up.
+    pub(crate) recent_time: Cell<Nanos>,
+    pub(crate) pace: Cell<Pace>,
+    wakers: Cell<Vec<Waker>>,
+    pub(crate) dispatched: RefCell<Vec<Runnable>>,
+}
+
+impl Machine {
+    /// The life of an M's thread. `summoned` says whether it is already counted as spinning.
+    pub(crate) fn run(scheduler: Arc<Scheduler>, summoned: bool) {
+        let holder = Holder::new();
+        let machine = Self {
+            status: Arc::new(MachineStatus {
+                tenure: holder.tenure(),
+                probe: ThreadProbe::current(),
+                activity: CachePadded::default(),
+                detachment: Mutex::new(None),
+            }),
+            scheduler,
+            holder,
+            sleeper: Sleeper::new(thread::current()),
+            shard: Cell::new(0),
+            phase: Cell::new(Phase::Ended),
+            spinning: Cell::new(summoned),
+            restocked: Cell::new(false),
+            recent_time: Cell::new(0),
+            pace: Cell::default(),
+            wakers: Cell::default(),
+            dispatched: RefCell::default(),
+        };
+        let machines = &machine.scheduler.machines;
+        machines.lock().push(machine.status.clone());
+        current::with_machine_set(&machine, || {
+            while machine.await_processor() {
+                machine.work();
+                machine.stop_polling();
+            }
+        });
+        let mut machines = machines.lock();
+        machines.retain(|other| !Arc::ptr_eq(other, &machine.status));
+        machine.scheduler.count_tasks(machine.status.activity.task_balance.load(Relaxed));
+    }
+
+    /// Runs tasks until there are none, the P is lost, or the runtime closes.
+    fn work(&self) {
+        let scheduler = &*self.scheduler;
+        while let Some(mut processor) = self.holder.visit() {
+            if processor.is_tick_due(&scheduler.foresight) {
+                if scheduler.is_closed() {
+                    return;
+                }
+                self.tick(processor);
+            } else if let Some(task) = processor.queue.pop(&scheduler.global) {
+                processor.count_poll();
+                // Inside the visit, so that whoever seizes the P knows from which task.
+                let (meta, activity) = (task.metadata(), &self.status.activity);
+                activity.task.store(meta.id.to_raw(), Relaxed);
+                activity.site.set(meta.site());
+                drop(processor);
+                self.poll(task);
+            } else {
+                drop(processor);
+                self.stop_polling();
+                if !self.search() {
+                    return;
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn poll(&self, task: Runnable) {
+        if self.restocked.get() {
+            self.share_work();
+        }
+        self.phase.set(if task.metadata().has_waited() { Phase::LaterPoll } else { Phase::FirstPoll });
+        budget::replace(Budget::FULL);
+        task.run();
+    }
+
+    #[inline]
+    pub(crate) fn count_tasks(&self, change: isize) {
+        let balance = &self.status.activity.task_balance;
+        balance.store(balance.load(Relaxed).wrapping_add(change), Relaxed);
+    }
+
+    #[inline]
+    pub(crate) fn note_task_ended(&self) {
+        self.count_tasks(-1);
+        self.phase.set(Phase::Ended);
+    }
+
+    fn stop_polling(&self) {
+        self.status.activity.task.store(0, Relaxed);
+    }
+
+    /// Summons another M if there is more work than the task in hand.
+    #[cold]
+    fn share_work(&self) {
+        self.restocked.set(false);
+        if self.stop_spinning() {
+            self.scheduler.summon_if_work();
+        } else if self.holder.visit().is_some_and(|processor| processor.queue.has_backlog()) {
+            self.scheduler.summon_if_wanted();
+        }
+    }
+
+    /// Says whether the M was spinning. If so, the caller must look for work that is left.
+    pub(crate) fn stop_spinning(&self) -> bool {
+        let was_spinning = self.spinning.replace(false);
+        if was_spinning {
+            self.scheduler.idle.stop_spinning();
+        }
+        was_spinning
+    }
+
+    /// Gives timers, I/O and the other lanes their turn.
+    #[inline(never)]
+    fn tick(&self, mut processor: Visit<'_, Processor>) {
+        let (scheduler, now) = (&*self.scheduler, clock::now());
+        self.recent_time.set(now);
+        let io_is_due = processor.tick(now);
+        drop(processor);
+        self.run_reactor(now, io_is_due);
+        if let Some(mut processor) = self.holder.visit() {
+            processor.end_turn_if_over(now, &scheduler.global);
+        }
+        self.restocked.set(true);
+        if io_is_due && !scheduler.idle.has_poller() {
+            // This M has been busy for a while, so an idle one had better watch the reactor.
+            scheduler.summon_if_wanted();
+        }
+    }
+
+    /// Fires this P's due timers and, if asked, polls for I/O. Says whether a task was queued.
+    pub(crate) fn run_reactor(&self, now: Nanos, poll_io: bool) -> bool {
+        let scheduler = &*self.scheduler;
+        self.dispatch(|wakers| {
+            scheduler.fire_timers(self.shard.get(), Instant::from_nanos(now), wakers);
+            if poll_io {
+                scheduler.poll_io(wakers);
+            }
+        }) && self.queue_dispatched()
+    }
+
+    /// Wakes what `collect` finds. Says whether tasks of this runtime wait in `dispatched`.
+    pub(crate) fn dispatch(&self, collect: impl FnOnce(&mut Vec<Waker>)) -> bool {
+        let mut wakers = self.wakers.take();
+        collect(&mut wakers);
+        if !wakers.is_empty() {
+            let phase = self.phase.replace(Phase::Dispatch);
+            wakep_reactor::wake_all(&mut wakers);
+            self.phase.set(phase);
+        }
+        self.wakers.set(wakers);
+        !self.dispatched.borrow().is_empty()
+    }
+
+    /// Moves the dispatched tasks to this M's P, and says whether it has one.
+    pub(crate) fn queue_dispatched(&self) -> bool {
+        let mut tasks = self.dispatched.borrow_mut();
+        let Some(mut processor) = self.holder.visit() else {
+            tasks.drain(..).for_each(|task| self.scheduler.inject_woken(task));
+            return false;
+        };
+        tasks.drain(..).for_each(|task| _ = processor.queue.push_back(task));
+        self.restocked.set(true);
+        true
+    }
+
+    /// Queues a task that code on this thread has spawned.
+    #[inline]
+    pub(crate) fn push_spawned(&self, task: Runnable) {
+        let Some(mut processor) = self.holder.visit() else {
+            return self.scheduler.inject_spawned(task);
+        };
+        let site = task.metadata().site();
+        let placed = processor.queue.push_spawned(task, self.phase.get() == Phase::FirstPoll);
+        self.announce(processor, placed, site);
+    }
+
+    /// Queues a task that code on this thread has woken, or that was woken during its own poll.
+    #[inline]
+    pub(crate) fn push_woken(&self, task: Runnable, yielded: bool) {
+        let phase = self.phase.get();
+        if phase == Phase::Dispatch {
+            return self.dispatched.borrow_mut().push(task);
+        }
+        let Some(mut processor) = self.holder.visit() else {
+            return self.scheduler.inject_woken(task);
+        };
+        if yielded {
+            // Alone, it runs again here at once; in company, the next tick shares the work.
+            processor.queue.push_yielded(task, &self.scheduler.global);
+        } else if phase == Phase::Ended {
+            // Behind the ended task's siblings, so that one poll of the parent joins many.
+            processor.queue.push_back(task);
+        } else {
+            let site = task.metadata().site();
+            let placed = processor.queue.push_next(task);
+            self.announce(processor, placed, site);
+        }
+    }
+
+    /// Summons an M for a task that the running poll has queued, if that is likely to pay.
+    #[inline]
+    fn announce(&self, mut processor: Visit<'_, Processor>, placed: Placed, queued: Site) {
+        let scheduler = &*self.scheduler;
+        if placed == Placed::RunNext {
+            let pair = Pair::new(self.status.activity.site.get(), queued);
+            if !processor.note_run_next(pair, &scheduler.foresight) {
+                return;
+            }
+        }
+        drop(processor);
+        if scheduler.idle.wants_summons() {
+            self.summon_mid_poll();
+        }
+    }
+
+    #[cold]
+    fn summon_mid_poll(&self) {
+        self.scheduler.summon();
+        if let Some(mut processor) = self.holder.visit() {
+            processor.restart_sample();
+        }
+    }
+}

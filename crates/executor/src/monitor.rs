@@ -1,0 +1,183 @@
+//! The monitor: a thread without a P that notices Ms stuck in one poll.
+//!
+//! An M is *stuck* if its P's poll count is the same at two looks. The monitor then lets thieves
+//! have its run-next task, and fires its timers. If work waits and no P is idle, it hands the P off:
+//!
+//! | The thread | Known by | Loses its P |
+//! |---|---|---|
+//! | is in `block_in_place` | the same announcement at both looks | at once |
+//! | sleeps | its run state, and little CPU time between the looks | at once |
+//! | computes | a slice of CPU time in this poll | after [`SLICE`] |
+//! | waits for a core, or is stopped | neither | never: another thread would wait too |
+//!
+//! Where the system tells less, wall time stands in for CPU time.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::task::Waker;
+
+use wakep_reactor::Instant;
+
+use crate::clock::{self, MICROSECOND, MILLISECOND, Nanos};
+use crate::handoff::HandoffKind;
+use crate::machine::MachineStatus;
+use crate::processor::ProcessorStatus;
+use crate::scheduler::Scheduler;
+use crate::sys::Alarm;
+
+/// The time between looks when nothing has lately been found.
+const PERIOD: Nanos = MILLISECOND;
+
+/// The least time between looks, which is also the shortest call that loses its P.
+const QUICK: Nanos = 20 * MICROSECOND;
+
+/// After a hand-off, looks are the time since it divided by this apart: blockers come in bursts.
+const BACKOFF: Nanos = 4;
+
+/// A P that has ticked within this time is well.
+const OVERDUE: Nanos = 100 * MICROSECOND;
+
+/// The CPU time for which a poll may keep others waiting.
+const SLICE: Nanos = 2 * MILLISECOND;
+
+/// What the monitor saw of a P whose tick was overdue.
+struct Sighting {
+    machine: Arc<MachineStatus>,
+    polls: u64,
+    announcements: u32,
+    at: Nanos,
+    cpu_time: Option<Nanos>,
+    /// The thread's CPU time, or else the wall time, when this poll was first seen.
+    slice_start: Nanos,
+}
+
+pub(crate) struct Monitor<'a> {
+    scheduler: &'a Scheduler,
+    sightings: Vec<Option<Sighting>>,
+    last_handoff: Nanos,
+    wakers: Vec<Waker>,
+}
+
+impl<'a> Monitor<'a> {
+    /// Watches until the runtime closes.
+    pub(crate) fn run(scheduler: &'a Scheduler, alarm: &Alarm) {
+        let sightings = scheduler.processors.iter().map(|_| None).collect();
+        let last_handoff = clock::now() - BACKOFF * PERIOD;
+        let mut monitor = Self { scheduler, sightings, last_handoff, wakers: Vec::new() };
+        loop {
+            alarm.wait();
+            if scheduler.is_closed() {
+                return;
+            }
+            scheduler.watch.begin_look();
+            scheduler.retry_refused_threads();
+            let delay = monitor.look();
+            scheduler.watch.end_look(delay, || scheduler.all_idle());
+        }
+    }
+
+    /// Looks at every P, and returns the time until the next look.
+    fn look(&mut self) -> Nanos {
+        let now = clock::now();
+        let interval = |last_handoff: Nanos| ((now - last_handoff) / BACKOFF).clamp(QUICK, PERIOD);
+        let overdue = OVERDUE.min(interval(self.last_handoff) - QUICK);
+        let mut confirm_soon = false;
+        for (index, processor) in self.scheduler.processors.iter().enumerate() {
+            let before = self.sightings[index].take();
+            if processor.is_dormant() || now - processor.last_tick() < overdue {
+                continue;
+            }
+            processor.nudge();
+            let Some(mut seen) = Sighting::of(processor, now) else { continue };
+            let before = before.filter(|before| Arc::ptr_eq(&before.machine, &seen.machine));
+            match before {
+                Some(before) if before.polls == seen.polls => {
+                    seen.slice_start = before.slice_start;
+                    if self.relieve(index, &before, &seen) {
+                        self.last_handoff = now;
+                        continue;
+                    }
+                }
+                // Long polls in a row, on a thread that hardly sleeps, need no closer look.
+                Some(before) if seen.busy_percent(&before) >= Some(80) && !seen.is_announced() => {}
+                _ => confirm_soon = true,
+            }
+            self.sightings[index] = Some(seen);
+        }
+        if confirm_soon { QUICK } else { interval(self.last_handoff) }
+    }
+
+    /// Gets others going that wait behind a stuck M. Says whether that took a hand-off.
+    fn relieve(&mut self, index: usize, before: &Sighting, seen: &Sighting) -> bool {
+        let scheduler = self.scheduler;
+        let processor = &scheduler.processors[index];
+        processor.offer_run_next();
+        if scheduler.idle.idle_processors() > 0 || scheduler.idle.spinners() > 0 {
+            if !scheduler.idle.has_poller() || processor.has_stealable() {
+                scheduler.summon();
+            }
+            if scheduler.idle.has_poller() {
+                return false;
+            }
+        }
+        {
+            let _active = scheduler.be_active();
+            scheduler.fire_timers(index, Instant::from_nanos(seen.at), &mut self.wakers);
+            scheduler.poll_io(&mut self.wakers);
+            wakep_reactor::wake_all(&mut self.wakers);
+        }
+        if scheduler.idle.idle_processors() > 0 || scheduler.idle.spinners() > 0 {
+            return false;
+        }
+        let work_waits = scheduler.has_work();
+        let events_may_come = scheduler.reactor.sources() > 0
+            || scheduler.reactor.next_deadline(index).is_some();
+        if !work_waits && !events_may_come {
+            return false;
+        }
+        // Replacing a sleeper ahead of an event costs nothing; a second busy thread would.
+        let kind = seen.diagnose(before).filter(|&kind| work_waits || kind != HandoffKind::Computing);
+        kind.is_some_and(|kind| scheduler.seize(&seen.machine, seen.polls, kind))
+    }
+}
+
+impl Sighting {
+    /// `None` unless the P's holder is in a poll.
+    fn of(processor: &ProcessorStatus, at: Nanos) -> Option<Self> {
+        let machine = processor.holder.lock().clone()?;
+        machine.activity.running()?;
+        let cpu_time = machine.probe.cpu_time();
+        Some(Self {
+            polls: processor.progress.polls.get(),
+            announcements: machine.activity.announcements.load(Relaxed),
+            at,
+            cpu_time,
+            slice_start: cpu_time.unwrap_or(at),
+            machine,
+        })
+    }
+
+    fn is_announced(&self) -> bool {
+        self.announcements % 2 == 1
+    }
+
+    /// How much of the time since `before` the thread spent on a core.
+    fn busy_percent(&self, before: &Self) -> Option<Nanos> {
+        Some((self.cpu_time? - before.cpu_time?) * 100 / (self.at - before.at).max(1))
+    }
+
+    /// Why the poll, which was also seen `before`, should lose its P.
+    fn diagnose(&self, before: &Self) -> Option<HandoffKind> {
+        let mostly_off_core = self.busy_percent(before).is_some_and(|percent| percent < 50);
+        // Without the run state, only a long time off the core tells sleep from preemption.
+        let asleep = || self.machine.probe.is_asleep().unwrap_or(self.at - before.at >= PERIOD);
+        if self.is_announced() && self.announcements == before.announcements {
+            Some(HandoffKind::Announced)
+        } else if mostly_off_core && asleep() {
+            Some(HandoffKind::Sleeping)
+        } else {
+            let used = self.cpu_time.unwrap_or(self.at) - self.slice_start;
+            (used >= SLICE).then_some(HandoffKind::Computing)
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Knowing that everything waits, which is when a paused clock jumps and a deadlock is reported.
+//!
+//! The runtime is *quiescent* when every P is idle, no task is queued, and nothing is *active*
+//! outside the Ps: a detached poll, a pool job, a `block_on` that is not asleep, or the monitor with
+//! wakers in hand. Each of those queues the tasks that it wakes before it stops counting as active.
+//!
+//! Only the poller checks, so whoever may have been the last to stop interrupts it.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
+use std::task::Waker;
+
+use wakep_reactor::Poller;
+
+use crate::idle::Post;
+use crate::scheduler::Scheduler;
+
+/// The count of what is active, if anything needs it. Otherwise it costs a branch.
+pub(crate) struct Quiescence(Option<AtomicUsize>);
+
+/// Counts as active until dropped.
+pub(crate) struct Active<'a>(&'a Scheduler);
+
+impl Quiescence {
+    pub(crate) fn new(tracked: bool) -> Self {
+        Self(tracked.then(AtomicUsize::default))
+    }
+
+    #[inline]
+    pub(crate) fn is_tracked(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Undone by [`Scheduler::lower_activity`].
+    #[inline]
+    pub(crate) fn raise(&self) {
+        if let Some(active) = &self.0 {
+            active.fetch_add(1, SeqCst);
+        }
+    }
+}
+
+impl Drop for Active<'_> {
+    fn drop(&mut self) {
+        self.0.lower_activity();
+    }
+}
+
+impl Scheduler {
+    pub(crate) fn be_active(&self) -> Active<'_> {
+        self.quiescence.raise();
+        Active(self)
+    }
+
+    #[inline]
+    pub(crate) fn lower_activity(&self) {
+        if self.quiescence.0.as_ref().is_some_and(|active| active.fetch_sub(1, SeqCst) == 1) {
+            self.reactor.interrupt();
+        }
+    }
+
+    /// Called by an M that has parked and is about to sleep.
+    pub(crate) fn machine_sleeps(&self, post: Post) {
+        self.watch.stop(|| self.all_idle());
+        if self.quiescence.is_tracked() && post != Post::Poller {
+            self.reactor.interrupt();
+        }
+    }
+
+    fn is_quiescent(&self) -> bool {
+        let inactive = |active: &AtomicUsize| active.load(SeqCst) == 0 && !self.has_work();
+        self.quiescence.0.as_ref().is_some_and(|active| self.idle.is_still(|| inactive(active)))
+    }
+
+    /// Called by the poller before it sleeps. Returns `true` if it should look again instead.
+    pub(crate) fn act_if_quiescent(&self, poller: &mut Poller<'_>, wakers: &mut Vec<Waker>) -> bool {
+        if !self.is_quiescent() {
+            return false;
+        }
+        // Events that have already happened come before the future.
+        poller.poll(wakers);
+        if !wakers.is_empty() {
+            return true;
+        }
+        if let Some(deadline) = self.reactor.exact_deadline()
+            && self.reactor.is_paused()
+        {
+            self.reactor.advance_to(deadline);
+        }
+        false
+    }
+}

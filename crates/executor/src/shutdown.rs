@@ -1,0 +1,139 @@
+//! Closing a runtime, so that every future is dropped once and every handle resolves.
+//!
+//! | Stage | Means |
+//! |---|---|
+//! | open | tasks run |
+//! | closed | Ms end after their current poll; a spawn is cancelled at once |
+//! | swept | the monitor has dropped every task that was not being polled |
+//! | reaped | no M and no task is left, and the monitor ends |
+//!
+//! A wake only ever queues its task, in every stage, since the waker's caller may hold a lock that
+//! the task's destructor takes. The monitor drops the tasks, one after another, holding no lock.
+//!
+//! The monitor owns the scheduler until the registry is empty. A task that can be woken is in the
+//! registry, so its pointer to the scheduler is valid.
+
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, fence};
+use std::time::{Duration, Instant};
+use std::{iter, thread};
+
+use parking_lot::{Condvar, Mutex};
+
+use crate::scheduler::Scheduler;
+use crate::{current, handoff, task};
+
+/// The longest time between sweeps while a stuck poll, which may wake or spawn tasks, goes on.
+const MAX_SWEEP_INTERVAL: Duration = Duration::from_millis(100);
+
+/// How long running polls get to end before their timers and sockets are closed under them.
+const REACTOR_GRACE: Duration = Duration::from_millis(50);
+
+#[derive(Default)]
+pub(crate) struct Lifecycle {
+    /// Parking Ms see it through `Idle`'s lock, and working ones at their next tick.
+    closed: AtomicBool,
+    /// Set before the reactor closes, so that a timer that it wakes looks for another.
+    reactor_closed: AtomicBool,
+    reaped: AtomicBool,
+    swept: Mutex<bool>,
+    sweep_ended: Condvar,
+}
+
+/// How long to wait for a closed runtime.
+#[derive(Clone, Copy)]
+pub(crate) enum Patience {
+    /// For every poll and started pool job, until the deadline if there is one.
+    Until(Option<Instant>),
+    /// For waiting tasks to be dropped and for started pool jobs, but for polls only this long.
+    ExceptStuckPolls(Duration),
+}
+
+impl Scheduler {
+    #[inline]
+    pub(crate) fn is_closed(&self) -> bool {
+        self.lifecycle.closed.load(Relaxed)
+    }
+
+    #[inline]
+    pub(crate) fn reactor_is_closed(&self) -> bool {
+        self.lifecycle.reactor_closed.load(Relaxed)
+    }
+
+    pub(crate) fn close(&self) {
+        self.machine_threads.expect_join();
+        self.monitor_thread.expect_join();
+        self.lifecycle.closed.store(true, SeqCst);
+        self.processors.iter().for_each(|processor| processor.nudge());
+        self.idle.summon_all().into_iter().for_each(|summons| self.deliver(summons));
+        self.watch.ring_last();
+        let _inside = current::enter(self.shared());
+        self.pool.close();
+    }
+
+    /// Waits for a closed runtime, unless the calling thread is one that would be waited for.
+    pub(crate) fn await_shutdown(&self, patience: Patience) {
+        if self.machine_threads.contains_current()
+            || self.monitor_thread.contains_current()
+            || self.pool.owns_current_thread()
+        {
+            return;
+        }
+        handoff::release_processor();
+        match patience {
+            Patience::Until(deadline) => _ = self.monitor_thread.join(deadline) && self.pool.join(deadline),
+            Patience::ExceptStuckPolls(grace) => {
+                let Lifecycle { swept, sweep_ended, .. } = &self.lifecycle;
+                sweep_ended.wait_while(&mut swept.lock(), |swept| !*swept);
+                if self.machine_threads.join(Some(Instant::now() + grace)) {
+                    self.monitor_thread.join(None);
+                }
+                self.pool.join(None);
+            }
+        }
+    }
+
+    /// The monitor's last job: drops tasks until none is left and no M could queue another.
+    pub(crate) fn reap(&self) {
+        let mut interval = Duration::from_millis(1);
+        let started = Instant::now();
+        let mut machines_ended = self.machine_threads.join(Some(started + interval));
+        loop {
+            self.sweep();
+            if machines_ended || started.elapsed() >= REACTOR_GRACE {
+                self.lifecycle.reactor_closed.store(true, Relaxed);
+                let mut wakers = Vec::new();
+                self.reactor.close(&mut wakers);
+                wakep_reactor::wake_all(&mut wakers);
+            }
+            *self.lifecycle.swept.lock() = true;
+            self.lifecycle.sweep_ended.notify_all();
+            if machines_ended && self.registry.len() == 0 {
+                break;
+            }
+            // With no M left, a thread that has woken a task is about to queue it.
+            thread::yield_now();
+            interval = MAX_SWEEP_INTERVAL.min(2 * interval);
+            machines_ended = self.machine_threads.join(Some(Instant::now() + interval));
+        }
+        self.lifecycle.reaped.store(true, Relaxed);
+        // Pairs with the fence in `Idle::summon`, which a spawn passes after it has queued.
+        fence(SeqCst);
+        self.cancel_late_spawns();
+    }
+
+    fn sweep(&self) {
+        self.registry.for_each(task::TaskRef::clone, |task| task.abort());
+        let local = || self.processors.iter().find_map(|processor| processor.queue.take());
+        iter::from_fn(local).chain(iter::from_fn(|| self.global.take())).for_each(task::cancel);
+    }
+
+    /// Cancels spawns that found the runtime open, but reached the queue after its last sweep.
+    #[inline]
+    pub(crate) fn cancel_late_spawns(&self) {
+        if self.lifecycle.reaped.load(Relaxed) {
+            let scheduler = self.shared();
+            iter::from_fn(|| scheduler.global.take()).for_each(task::cancel);
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! The search for work by an M whose P has none: timers, the global queue, I/O, then other Ps.
+//!
+//! Taking tasks from a queue that another core is filling moves its cache lines back and forth,
+//! which slows that core by more than a tiny task is worth. So a thief whose last haul was used up
+//! quickly waits before the next, and gets a larger batch for the same disturbance.
+
+use std::hint;
+
+use wakep_context::spin;
+
+use crate::clock::{self, MICROSECOND, Nanos};
+use crate::machine::Machine;
+
+/// The least and the most time between two steals.
+const MIN_PAUSE: Nanos = 2 * MICROSECOND;
+const MAX_PAUSE: Nanos = 16 * MICROSECOND;
+
+/// The least time between two batches from the global queue. A single task is not a batch.
+const IMPORT_PAUSE: Nanos = 2 * MICROSECOND;
+
+/// How often a spinner looks at other Ps and polls for I/O.
+const LOOK_INTERVAL: Nanos = MICROSECOND;
+
+/// When an M may next take tasks from others.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Pace {
+    not_before: Nanos,
+    pause: Nanos,
+    /// Where the next round of victims starts, so that thieves spread out.
+    cursor: usize,
+}
+
+impl Machine {
+    /// Looks for work, for a while if that has lately paid. Says whether the P has any now.
+    #[inline(never)]
+    pub(crate) fn search(&self) -> bool {
+        let scheduler = &*self.scheduler;
+        if scheduler.is_closed() {
+            return false;
+        }
+        let mut now = self.keep_pace();
+        // The last busy M leaves I/O to the blocking poll that it is about to make.
+        let others_work = scheduler.idle.idle_processors() + 1 < scheduler.processors.len();
+        let found = self.look(now, others_work)
+            || self.start_spinning() && {
+                let mut last_look = now;
+                let look = |_| {
+                    now = clock::now();
+                    let due = now - last_look >= LOOK_INTERVAL || !scheduler.global.is_empty();
+                    if due {
+                        last_look = now;
+                    }
+                    (due && self.look(now, true)).then_some(())
+                };
+                spin::until(look).is_some()
+            };
+        self.recent_time.set(now);
+        self.restocked.set(found);
+        found
+    }
+
+    /// Waits out the pause after the last haul, and returns the time.
+    fn keep_pace(&self) -> Nanos {
+        let (mut pace, mut now) = (self.pace.get(), clock::now());
+        pace.pause = if now < pace.not_before { MAX_PAUSE.min(2 * pace.pause) } else { pace.pause / 2 };
+        self.pace.set(pace);
+        if now < pace.not_before && self.start_spinning() {
+            while now < pace.not_before {
+                hint::spin_loop();
+                now = clock::now();
+            }
+        }
+        now
+    }
+
+    /// Joins the spinners, unless there are enough of them.
+    fn start_spinning(&self) -> bool {
+        let (idle, limit) = (&self.scheduler.idle, self.scheduler.config.max_spinners);
+        let allowed = idle.spinners().saturating_sub(self.spinning.get().into()) < limit;
+        if allowed && !self.spinning.replace(true) {
+            idle.start_spinning();
+        }
+        allowed
+    }
+
+    /// Looks everywhere once. Also returns `true` if the P is lost, which the caller then notices.
+    fn look(&self, now: Nanos, poll_io: bool) -> bool {
+        let scheduler = &*self.scheduler;
+        let poll_io = poll_io && scheduler.global.is_empty();
+        let woke = self.run_reactor(now, poll_io);
+        let Some(mut processor) = self.holder.visit() else { return true };
+        processor.note_search(now, poll_io);
+        let mut pace = self.pace.get();
+        if processor.queue.import(&scheduler.global) && processor.queue.len() > 1 {
+            self.pace.set(Pace { not_before: now + IMPORT_PAUSE, ..pace });
+        }
+        if woke || processor.queue.len() > 0 {
+            return true;
+        }
+        let count = scheduler.processors.len();
+        pace.cursor = (pace.cursor + 1) % count;
+        let start = (processor.index + pace.cursor) % count;
+        let own = processor.index;
+        let others = (start..count).chain(0..start).filter(|&index| index != own);
+        let mut victims = others.map(|index| &scheduler.processors[index]).filter(|it| !it.is_dormant());
+        let stole = victims.any(|victim| {
+            processor.queue.steal(&victim.queue)
+                || victim.offers_run_next(now)
+                    && victim.queue.next.take().map(|task| processor.queue.push_back(task)).is_some()
+        });
+        if stole {
+            processor.status.progress.steals.add(processor.queue.len() as u64);
+            pace.pause = pace.pause.max(MIN_PAUSE);
+            pace.not_before = now + pace.pause;
+        }
+        self.pace.set(pace);
+        stole
+    }
+}

@@ -1,0 +1,100 @@
+//! Linux: `membarrier`, a timerfd, and each thread's CPU clock and run state.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::mem::MaybeUninit;
+use std::sync::Once;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, compiler_fence, fence};
+
+use rustix::thread::{MembarrierCommand, Pid, gettid, membarrier};
+use rustix::time::{
+    Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec, timerfd_create,
+    timerfd_settime,
+};
+
+use crate::clock::Nanos;
+
+const SECOND: Nanos = 1_000_000_000;
+
+/// Whether the kernel, or a sandbox round it, allows `membarrier`. Fixed by `prepare`.
+static MEMBARRIER: AtomicBool = AtomicBool::new(false);
+
+/// Must return before any thread uses the fences.
+pub(crate) fn prepare() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        MEMBARRIER.store(membarrier(MembarrierCommand::RegisterPrivateExpedited).is_ok(), Relaxed);
+    });
+}
+
+#[inline]
+#[cfg_attr(all(test, wakep_loom), allow(dead_code))]
+pub(crate) fn light_fence() {
+    if MEMBARRIER.load(Relaxed) { compiler_fence(SeqCst) } else { fence(SeqCst) }
+}
+
+#[cfg_attr(all(test, wakep_loom), allow(dead_code))]
+pub(crate) fn heavy_fence() {
+    fence(SeqCst);
+    if MEMBARRIER.load(Relaxed) {
+        membarrier(MembarrierCommand::PrivateExpedited).expect("the process has registered");
+    }
+}
+
+/// Setting and clearing it is a system call, but wakes nobody.
+pub(crate) struct Alarm(File);
+
+impl Alarm {
+    pub(crate) fn new() -> io::Result<Self> {
+        Ok(Self(timerfd_create(TimerfdClockId::Monotonic, TimerfdFlags::CLOEXEC)?.into()))
+    }
+
+    /// Rings once after `delay`, or never. Forgets a ring that nobody has heard.
+    pub(crate) fn set(&self, delay: Option<Nanos>) {
+        let timespec = |span: Nanos| Timespec { tv_sec: span / SECOND, tv_nsec: (span % SECOND) as _ };
+        // Zero means never.
+        let it_value = timespec(delay.map_or(0, |delay| delay.max(1)));
+        let setting = Itimerspec { it_interval: timespec(0), it_value };
+        timerfd_settime(&self.0, TimerfdTimerFlags::empty(), &setting).expect("a valid setting");
+    }
+
+    pub(crate) fn wait(&self) {
+        (&self.0).read_exact(&mut [0; 8]).expect("a timerfd can be read");
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct ThreadProbe {
+    id: Pid,
+    cpu_clock: Option<libc::clockid_t>,
+}
+
+impl ThreadProbe {
+    pub(crate) fn current() -> Self {
+        let mut clock = 0;
+        // SAFETY: the calling thread is alive, and `clock` is valid for a write.
+        let error = unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &raw mut clock) };
+        Self { id: gettid(), cpu_clock: (error == 0).then_some(clock) }
+    }
+
+    /// The CPU time that the thread has used.
+    pub(crate) fn cpu_time(&self) -> Option<Nanos> {
+        let mut time = MaybeUninit::uninit();
+        // SAFETY: `time` is valid for a write. The clock of a thread that has ended is an error.
+        let error = unsafe { libc::clock_gettime(self.cpu_clock?, time.as_mut_ptr()) };
+        // SAFETY: a call that succeeds fills `time`.
+        let time = (error == 0).then(|| unsafe { time.assume_init() })?;
+        Some(time.tv_sec as Nanos * SECOND + time.tv_nsec as Nanos)
+    }
+
+    /// Whether the thread sleeps in the kernel, rather than runs, waits for a core or is stopped.
+    pub(crate) fn is_asleep(&self) -> Option<bool> {
+        // "id (name) state ...": the name has at most 15 bytes, and only numbers follow the state.
+        let mut head = [0; 64];
+        let path = format!("/proc/self/task/{}/stat", self.id.as_raw_nonzero());
+        let length = File::open(path).ok()?.read(&mut head).ok()?;
+        let name_end = head[..length].iter().rposition(|&byte| byte == b')')?;
+        head.get(name_end + 2).map(|state| matches!(state, b'S' | b'D'))
+    }
+}

@@ -1,0 +1,66 @@
+//! Other systems: full fences, a condition variable, and no view into other threads.
+
+use std::io;
+use std::sync::atomic::{Ordering::SeqCst, fence};
+use std::time::Instant;
+
+use parking_lot::{Condvar, Mutex};
+
+use crate::clock::{self, Nanos};
+
+pub(crate) fn prepare() {}
+
+#[inline]
+pub(crate) fn light_fence() {
+    fence(SeqCst);
+}
+
+pub(crate) fn heavy_fence() {
+    fence(SeqCst);
+}
+
+pub(crate) struct Alarm {
+    due: Mutex<Option<Instant>>,
+    changed: Condvar,
+}
+
+impl Alarm {
+    pub(crate) fn new() -> io::Result<Self> {
+        Ok(Self { due: Mutex::new(None), changed: Condvar::new() })
+    }
+
+    /// Rings once after `delay`, or never. Forgets a ring that nobody has heard.
+    pub(crate) fn set(&self, delay: Option<Nanos>) {
+        *self.due.lock() = delay.map(|delay| Instant::now() + clock::duration(delay));
+        if delay.is_some() {
+            self.changed.notify_one();
+        }
+    }
+
+    pub(crate) fn wait(&self) {
+        let mut due = self.due.lock();
+        while due.take_if(|due| *due <= Instant::now()).is_none() {
+            match *due {
+                Some(deadline) => _ = self.changed.wait_until(&mut due, deadline),
+                None => self.changed.wait(&mut due),
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct ThreadProbe;
+
+impl ThreadProbe {
+    pub(crate) fn current() -> Self {
+        Self
+    }
+
+    pub(crate) fn cpu_time(&self) -> Option<Nanos> {
+        None
+    }
+
+    pub(crate) fn is_asleep(&self) -> Option<bool> {
+        None
+    }
+}

@@ -1,0 +1,100 @@
+//! The wrapper round a task's future: abort, panics, and the registry.
+//!
+//! Every task ends through a poll of this, even in shutdown, so its future is dropped in one place,
+//! where a panic can be contained.
+
+use std::future::Future;
+use std::panic::{self, AssertUnwindSafe};
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use pin_project_lite::pin_project;
+use wakep_context::wait;
+
+use super::id::CURRENT;
+use super::outcome::Outcome;
+use super::{Kind, Meta, TaskRef};
+use crate::current;
+use crate::scheduler::Scheduler;
+
+pin_project! {
+    /// Only `raw::allocate` makes one, so only async-task polls it.
+    pub(super) struct Harness<F> {
+        #[pin]
+        future: Option<F>,
+    }
+}
+
+impl<F> Harness<F> {
+    #[inline]
+    pub(super) fn new(future: F) -> Self {
+        Self { future: Some(future) }
+    }
+}
+
+impl<F: Future> Future for Harness<F> {
+    type Output = Outcome<F::Output>;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        // SAFETY: async-task polls this with the task's own waker.
+        let task = unsafe { TaskRef::from_waker(cx.waker()) };
+        let meta = task.meta();
+        let mut future = self.project().future;
+        let outer = CURRENT.replace(Some(meta.id));
+        let polled = panic::catch_unwind(AssertUnwindSafe(|| match future.as_mut().as_pin_mut() {
+            Some(future) if !meta.is_aborted() => future.poll(cx).map(Outcome::value),
+            _ => Poll::Ready(Outcome::cancelled()),
+        }));
+        let mut outcome = match polled {
+            Ok(Poll::Ready(outcome)) => outcome,
+            Ok(Poll::Pending) => {
+                CURRENT.set(outer);
+                suspend(task);
+                return Poll::Pending;
+            }
+            Err(payload) => Outcome::panicked(payload, meta, scheduler(meta)),
+        };
+        // An assignment completes even if the old value's destructor panics.
+        if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| future.set(None))) {
+            outcome.add_panic(payload, meta, scheduler(meta));
+        }
+        CURRENT.set(outer);
+        end(meta);
+        Poll::Ready(outcome)
+    }
+}
+
+/// The scheduler of a task that is being polled.
+#[inline]
+fn scheduler(meta: &Meta) -> &Scheduler {
+    // SAFETY: a thread that polls or cancels a task has it from its scheduler's queues or pool, or
+    // has just made it, and keeps that scheduler alive meanwhile.
+    unsafe { &*meta.scheduler() }
+}
+
+#[inline]
+fn suspend(task: &TaskRef) {
+    let meta = task.meta();
+    current::with_machine(|machine| {
+        let machine = machine.expect("only an M polls a task that can wait");
+        meta.wait.note(wait::take(), machine.recent_time.get());
+        if !meta.has_waited() {
+            machine.scheduler.registry.insert(machine.shard.get(), task.clone());
+        }
+    });
+}
+
+#[inline]
+fn end(meta: &Meta) {
+    if meta.has_waited() {
+        scheduler(meta).registry.remove(meta);
+    }
+    meta.set_ended();
+    if meta.kind == Kind::Future {
+        current::with_machine_of(meta.scheduler(), |machine| match machine {
+            Some(machine) => machine.note_task_ended(),
+            None => scheduler(meta).count_tasks(-1),
+        });
+    }
+}

@@ -1,0 +1,112 @@
+//! Awaiting and aborting a task.
+
+use std::fmt;
+use std::future::Future;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use wakep_context::budget;
+use wakep_context::wait::{self, WaitReason};
+
+use super::raw::Claim;
+use super::{Id, JoinError, Kind, TaskRef};
+
+/// Awaits to a task's output. Dropping it detaches the task, which goes on.
+///
+/// Once it has resolved, the task's future has been dropped.
+///
+/// # Cancel safety
+///
+/// Awaiting `&mut handle` can be cancelled without losing the output.
+pub struct JoinHandle<T>(pub(super) Claim<T>);
+
+impl<T> UnwindSafe for JoinHandle<T> {}
+impl<T> RefUnwindSafe for JoinHandle<T> {}
+
+impl<T> JoinHandle<T> {
+    /// Cancels the task: its future is dropped instead of polled again, on a thread of its runtime.
+    ///
+    /// A poll that is running goes on, so the task may still finish. A blocking job is cancelled
+    /// only if it has not started.
+    ///
+    /// ```
+    /// # wakep::block_on(async {
+    /// let task = wakep::spawn(std::future::pending::<()>());
+    /// task.abort();
+    /// assert!(task.await.unwrap_err().is_cancelled());
+    /// # });
+    /// ```
+    pub fn abort(&self) {
+        self.abort_handle().abort();
+    }
+
+    /// Returns a handle that can abort the task but not await it.
+    pub fn abort_handle(&self) -> AbortHandle {
+        AbortHandle(self.0.to_ref())
+    }
+
+    /// Whether the task has ended and its future has been dropped.
+    pub fn is_finished(&self) -> bool {
+        self.0.task().is_finished()
+    }
+
+    /// Returns the task's identifier.
+    pub fn id(&self) -> Id {
+        self.0.task().metadata().id
+    }
+
+    /// Polls without spending budget.
+    #[inline]
+    pub(super) fn poll_output(&mut self, cx: &mut Context<'_>) -> Poll<Result<T, JoinError>> {
+        let polled = Pin::new(self.0.task_mut()).poll(cx);
+        if polled.is_pending() {
+            let is_job = self.0.task().metadata().kind != Kind::Future;
+            wait::note(if is_job { WaitReason::BlockingCall } else { WaitReason::Join });
+        }
+        polled.map(|outcome| outcome.claim(self.id()))
+    }
+}
+
+impl<T> Future for JoinHandle<T> {
+    type Output = Result<T, JoinError>;
+
+    #[inline]
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        ready!(budget::poll_spend(cx));
+        self.poll_output(cx)
+    }
+}
+
+impl<T> fmt::Debug for JoinHandle<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("JoinHandle").field("id", &self.id()).finish()
+    }
+}
+
+/// Aborts a task from anywhere. Dropping it does nothing to the task.
+#[derive(Clone)]
+pub struct AbortHandle(TaskRef);
+
+impl AbortHandle {
+    /// See [`JoinHandle::abort`].
+    pub fn abort(&self) {
+        self.0.abort();
+    }
+
+    /// Whether the task has ended and its future has been dropped.
+    pub fn is_finished(&self) -> bool {
+        self.0.meta().has_ended()
+    }
+
+    /// Returns the task's identifier.
+    pub fn id(&self) -> Id {
+        self.0.meta().id
+    }
+}
+
+impl fmt::Debug for AbortHandle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("AbortHandle").field("id", &self.id()).finish()
+    }
+}

@@ -1,0 +1,221 @@
+//! What the scheduler keeps in each task. Every byte here is paid a million times over.
+
+use std::panic::Location;
+use std::ptr::{self, NonNull};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU16, AtomicU32};
+use std::time::Duration;
+
+use wakep_context::wait::WaitReason;
+
+use super::Id;
+use crate::clock::{self, Nanos};
+use crate::scheduler::Scheduler;
+
+/// Where a task was spawned.
+pub(crate) type Site = &'static Location<'static>;
+
+/// A [`Site`] that one thread writes and others read.
+pub(crate) struct SiteCell(AtomicPtr<Location<'static>>);
+
+impl Default for SiteCell {
+    fn default() -> Self {
+        Self(AtomicPtr::new(ptr::from_ref(Location::caller()).cast_mut()))
+    }
+}
+
+impl SiteCell {
+    #[inline]
+    pub(crate) fn set(&self, site: Site) {
+        self.0.store(ptr::from_ref(site).cast_mut(), Relaxed);
+    }
+
+    #[inline]
+    pub(crate) fn get(&self) -> Site {
+        // SAFETY: the cell only ever holds a `Site`, which points to constant data.
+        unsafe { &*self.0.load(Relaxed) }
+    }
+}
+
+/// A task's spawn site and its name, in one word: a `Site`, or a `Box<Named>` with the low bit set.
+pub(crate) struct Origin(NonNull<()>);
+
+struct Named {
+    site: Site,
+    name: Arc<str>,
+}
+
+const NAMED: usize = 1;
+const _: () = assert!(align_of::<Location<'_>>() > NAMED && align_of::<Named>() > NAMED);
+
+// SAFETY: it stands for a `Site` or a `Box<Named>`, and both are `Send`.
+unsafe impl Send for Origin {}
+// SAFETY: likewise, both are `Sync`.
+unsafe impl Sync for Origin {}
+
+impl Origin {
+    #[inline]
+    pub(crate) fn unnamed(site: Site) -> Self {
+        Self(NonNull::from(site).cast())
+    }
+
+    pub(super) fn named(site: Site, name: &str) -> Self {
+        let named = NonNull::from(Box::leak(Box::new(Named { site, name: name.into() })));
+        Self(named.map_addr(|address| address | NAMED).cast())
+    }
+
+    #[inline]
+    fn as_named(&self) -> Option<*mut Named> {
+        let named = self.0.addr().get() & NAMED != 0;
+        named.then(|| self.0.as_ptr().map_addr(|address| address & !NAMED).cast())
+    }
+
+    #[inline]
+    fn parts(&self) -> (Site, Option<&Arc<str>>) {
+        match self.as_named() {
+            // SAFETY: with the bit set, it points to the `Named` that `self` owns.
+            Some(named) => unsafe { ((*named).site, Some(&(*named).name)) },
+            // SAFETY: without it, it is a `Site`.
+            None => (unsafe { self.0.cast().as_ref() }, None),
+        }
+    }
+}
+
+impl Drop for Origin {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(named) = self.as_named() {
+            // SAFETY: it is the box that `named` leaked.
+            drop(unsafe { Box::from_raw(named) });
+        }
+    }
+}
+
+/// Why and roughly since when something waits: the time in the high bits, the reason in the low.
+#[derive(Default)]
+pub(crate) struct WaitRecord(AtomicU32);
+
+impl WaitRecord {
+    const REASON_BITS: u32 = 4;
+    /// The unit of time is two to this power in nanoseconds: 17 ms, which wraps after 52 days.
+    const UNIT_BITS: u32 = 24;
+
+    fn stamp(time: Nanos) -> u32 {
+        ((time >> Self::UNIT_BITS) as u32) << Self::REASON_BITS
+    }
+
+    #[inline]
+    pub(crate) fn note(&self, reason: WaitReason, now: Nanos) {
+        self.0.store(Self::stamp(now) | reason as u32, Relaxed);
+    }
+
+    pub(crate) fn read(&self) -> (WaitReason, Duration) {
+        let record = self.0.load(Relaxed);
+        let reason = record % (1 << Self::REASON_BITS);
+        let units = Self::stamp(clock::now()).wrapping_sub(record - reason) >> Self::REASON_BITS;
+        (WaitReason::ALL[reason as usize], clock::duration(Nanos::from(units) << Self::UNIT_BITS))
+    }
+}
+
+/// What a task is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Future,
+    /// A closure on the blocking pool.
+    Job,
+    /// The same, but shutdown does not wait for it.
+    ExpendableJob,
+}
+
+const NO_SHARD: u16 = u16::MAX;
+
+pub(crate) struct Meta {
+    /// Not an owner. Valid while the task's future is alive, as `shutdown` explains. An atomic only
+    /// so that it is `Send` and `Sync`.
+    scheduler: AtomicPtr<Scheduler>,
+    pub(crate) id: Id,
+    origin: Origin,
+    pub(crate) wait: WaitRecord,
+    /// Its index in its registry shard, used under that shard's lock.
+    place: AtomicU32,
+    /// Written and read only while the task is polled, or is about to be.
+    shard: AtomicU16,
+    pub(crate) kind: Kind,
+    /// Set before a wake, which orders it before the next poll.
+    aborted: AtomicBool,
+    ended: AtomicBool,
+}
+
+impl Meta {
+    #[inline]
+    pub(super) fn new(scheduler: &Arc<Scheduler>, origin: Origin, kind: Kind) -> Self {
+        Self {
+            scheduler: AtomicPtr::new(Arc::as_ptr(scheduler).cast_mut()),
+            id: Id::next(),
+            origin,
+            wait: WaitRecord::default(),
+            place: AtomicU32::new(0),
+            shard: AtomicU16::new(NO_SHARD),
+            kind,
+            aborted: AtomicBool::new(false),
+            ended: AtomicBool::new(false),
+        }
+    }
+
+    #[inline]
+    pub(super) fn scheduler(&self) -> *const Scheduler {
+        self.scheduler.load(Relaxed)
+    }
+
+    #[inline]
+    pub(crate) fn site(&self) -> Site {
+        self.origin.parts().0
+    }
+
+    pub(crate) fn name(&self) -> Option<&Arc<str>> {
+        self.origin.parts().1
+    }
+
+    /// The registry shard that the task has entered, if a poll of it has returned `Pending`.
+    #[inline]
+    pub(crate) fn shard(&self) -> Option<usize> {
+        Some(self.shard.load(Relaxed)).filter(|&shard| shard != NO_SHARD).map(usize::from)
+    }
+
+    #[inline]
+    pub(crate) fn has_waited(&self) -> bool {
+        self.shard().is_some()
+    }
+
+    pub(crate) fn set_shard(&self, shard: usize) {
+        self.shard.store(shard.try_into().expect("there are at most 4096 Ps"), Relaxed);
+    }
+
+    pub(crate) fn place(&self) -> usize {
+        self.place.load(Relaxed) as usize
+    }
+
+    pub(crate) fn set_place(&self, place: usize) {
+        self.place.store(place.try_into().expect("a P has fewer than 2^32 tasks"), Relaxed);
+    }
+
+    #[inline]
+    pub(super) fn is_aborted(&self) -> bool {
+        self.aborted.load(Relaxed)
+    }
+
+    pub(super) fn set_aborted(&self) {
+        self.aborted.store(true, Relaxed);
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        // Pairs with `set_ended`, so that the caller sees what the task did.
+        self.ended.load(Acquire)
+    }
+
+    #[inline]
+    pub(super) fn set_ended(&self) {
+        self.ended.store(true, Release);
+    }
+}

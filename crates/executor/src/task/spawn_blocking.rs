@@ -1,0 +1,89 @@
+//! Running a closure on the blocking pool, as a task that is polled once.
+
+use std::future::poll_fn;
+use std::panic::Location;
+use std::sync::Arc;
+use std::task::Poll;
+
+use wakep_blocking_pool::Job;
+
+use super::{JoinHandle, Kind, Origin, Runnable, raw};
+use crate::block_on::ACTIVE_IN;
+use crate::current;
+use crate::scheduler::Scheduler;
+
+pub(crate) struct BlockingJob(Runnable);
+
+impl Job for BlockingJob {
+    fn run(self) {
+        let scheduler = self.0.metadata().scheduler();
+        ACTIVE_IN.set(scheduler);
+        self.0.run();
+        // SAFETY: a pool thread keeps its scheduler alive.
+        unsafe { &*scheduler }.lower_activity();
+    }
+
+    fn cancel(self) {
+        raw::cancel(self.0);
+    }
+
+    fn is_expendable(&self) -> bool {
+        self.0.metadata().kind == Kind::ExpendableJob
+    }
+}
+
+/// Runs a blocking closure on the pool, off the Ps, and returns a handle to its result.
+///
+/// A job that has started cannot be aborted, and shutdown waits for it. If the pool is at
+/// [its cap](crate::Builder::max_blocking_threads), or the operating system refuses a thread,
+/// the job waits its turn.
+///
+/// ```
+/// # wakep::block_on(async {
+/// let directory = wakep::spawn_blocking(std::env::current_dir).await??;
+/// assert!(directory.is_absolute());
+/// # Ok::<(), std::io::Error>(()) }).unwrap();
+/// ```
+///
+/// # Panics
+///
+/// If the default runtime is needed and cannot start.
+#[track_caller]
+pub fn spawn_blocking<F, R>(f: F) -> JoinHandle<R>
+where
+    F: FnOnce() -> R + Send + 'static,
+    R: Send + 'static,
+{
+    submit_here(f, Origin::unnamed(Location::caller()), Kind::Job)
+}
+
+/// Like [`spawn_blocking`], for a job that may never return and loses nothing if the process exits
+/// under it, such as a read of stdin. Shutdown does not wait for it.
+#[track_caller]
+pub fn spawn_expendable<F, R>(f: F) -> JoinHandle<R>
+where
+    F: FnOnce() -> R + Send + 'static,
+    R: Send + 'static,
+{
+    submit_here(f, Origin::unnamed(Location::caller()), Kind::ExpendableJob)
+}
+
+pub(super) fn submit_here<F, R>(f: F, origin: Origin, kind: Kind) -> JoinHandle<R>
+where
+    F: FnOnce() -> R + Send + 'static,
+    R: Send + 'static,
+{
+    current::with_scheduler(|scheduler, _| submit_to(scheduler, f, origin, kind))
+}
+
+pub(crate) fn submit_to<F, R>(scheduler: &Arc<Scheduler>, f: F, origin: Origin, kind: Kind) -> JoinHandle<R>
+where
+    F: FnOnce() -> R + Send + 'static,
+    R: Send + 'static,
+{
+    let mut f = Some(f);
+    let call = poll_fn(move |_| Poll::Ready(f.take().expect("a job is polled once")()));
+    let (task, claim) = raw::allocate(scheduler, call, origin, kind);
+    scheduler.submit(BlockingJob(task));
+    JoinHandle(claim)
+}

@@ -1,0 +1,190 @@
+//! An M's hold on a P, which the monitor can end while the M is stuck in a poll.
+//!
+//! A stuck poll can resume at any moment and push to its P's queues, which allow one user at a
+//! time. So the M touches its P only in short *visits*, which run no user code and never block:
+//!
+//! - The M raises `visiting`, fences, and reads `held`.
+//! - The monitor empties `held`, fences, and reads `visiting`.
+//!
+//! At least one sees the other. If the monitor sees a visit it puts the P back; if not, every
+//! later visit finds nothing. The M's fence is the light half of an asymmetric pair, so a visit
+//! costs two plain stores.
+//!
+//! The monitor holds `verdict` from emptying `held` until it has decided. An M that finds nothing
+//! looks again under that lock, so it never mistakes a failed attempt for a loss.
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::ptr::{self, NonNull};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use crate::primitives::{AtomicBool, AtomicPtr, Mutex, heavy_fence, light_fence, lock};
+
+/// The side of a tenure that other threads see.
+pub(crate) struct Tenure<T> {
+    /// Null, or from `Box::into_raw`. Written only under `verdict`.
+    held: AtomicPtr<T>,
+    /// Written only by the holder.
+    visiting: AtomicBool,
+    verdict: Mutex<()>,
+    _owns: PhantomData<std::sync::Mutex<Box<T>>>,
+}
+
+/// The holder's side. There is one for each tenure, and one thread uses it at a time.
+pub(crate) struct Holder<T> {
+    tenure: Arc<Tenure<T>>,
+    _not_sync: PhantomData<Cell<()>>,
+}
+
+/// Exclusive access to what is held. Nobody can seize it meanwhile.
+pub(crate) struct Visit<'a, T> {
+    held: NonNull<T>,
+    visiting: &'a AtomicBool,
+}
+
+impl<T> Tenure<T> {
+    /// Takes what is held, unless the holder is visiting it or `confirm` says no.
+    ///
+    /// `confirm` sees all that the holder did up to its last visit, and the holder learns of the
+    /// loss only after `confirm` has returned.
+    pub(crate) fn seize(&self, confirm: impl FnOnce(&T) -> bool) -> Option<Box<T>> {
+        let _verdict = lock(&self.verdict);
+        let held = NonNull::new(self.held.swap(ptr::null_mut(), Relaxed))?;
+        // Pairs with the fence in `visit`.
+        heavy_fence();
+        // The load pairs with the store that ends a visit.
+        // SAFETY: no visit is going on and none can start, so this thread has sole access.
+        if !self.visiting.load(Acquire) && confirm(unsafe { held.as_ref() }) {
+            // SAFETY: as above, and the pointer is from `Box::into_raw`.
+            return Some(unsafe { Box::from_raw(held.as_ptr()) });
+        }
+        // Pairs with the load in `visit`, so that `confirm` has finished reading.
+        self.held.store(held.as_ptr(), Release);
+        None
+    }
+}
+
+impl<T> Holder<T> {
+    pub(crate) fn new() -> Self {
+        let tenure = Tenure {
+            held: AtomicPtr::new(ptr::null_mut()),
+            visiting: AtomicBool::new(false),
+            verdict: Mutex::new(()),
+            _owns: PhantomData,
+        };
+        Self { tenure: Arc::new(tenure), _not_sync: PhantomData }
+    }
+
+    pub(crate) fn tenure(&self) -> Arc<Tenure<T>> {
+        self.tenure.clone()
+    }
+
+    /// Starts or ends a tenure, and returns what was still held.
+    pub(crate) fn replace(&self, new: Option<Box<T>>) -> Option<Box<T>> {
+        self.assert_not_visiting();
+        let _verdict = lock(&self.tenure.verdict);
+        let old = self.tenure.held.swap(new.map_or(ptr::null_mut(), Box::into_raw), Relaxed);
+        // SAFETY: the pointer is from `Box::into_raw`, no visit is going on, and the lock keeps
+        // `seize` out.
+        NonNull::new(old).map(|old| unsafe { Box::from_raw(old.as_ptr()) })
+    }
+
+    /// Gives access to what is held, or `None` if nothing is.
+    #[inline]
+    pub(crate) fn visit(&self) -> Option<Visit<'_, T>> {
+        self.assert_not_visiting();
+        let Tenure { held, visiting, .. } = &*self.tenure;
+        visiting.store(true, Relaxed);
+        // Pairs with the fence in `seize`.
+        light_fence();
+        let held = NonNull::new(held.load(Acquire)).or_else(|| self.await_verdict())?;
+        Some(Visit { held, visiting })
+    }
+
+    #[cold]
+    fn await_verdict(&self) -> Option<NonNull<T>> {
+        let _verdict = lock(&self.tenure.verdict);
+        let held = NonNull::new(self.tenure.held.load(Relaxed));
+        // The next `seize` takes the lock first, so it sees this.
+        self.tenure.visiting.store(held.is_some(), Relaxed);
+        held
+    }
+
+    #[inline]
+    fn assert_not_visiting(&self) {
+        assert!(!self.tenure.visiting.load(Relaxed), "visits do not nest");
+    }
+}
+
+impl<T> Drop for Holder<T> {
+    fn drop(&mut self) {
+        self.replace(None);
+    }
+}
+
+impl<T> Deref for Visit<'_, T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        // SAFETY: while `visiting` is raised, `seize` leaves the box alone, and `visit` and
+        // `replace` refuse.
+        unsafe { self.held.as_ref() }
+    }
+}
+
+impl<T> DerefMut for Visit<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        // SAFETY: as in `deref`.
+        unsafe { self.held.as_mut() }
+    }
+}
+
+impl<T> Drop for Visit<'_, T> {
+    #[inline]
+    fn drop(&mut self) {
+        // Pairs with the load in `seize`.
+        self.visiting.store(false, Release);
+    }
+}
+
+#[cfg(all(test, wakep_loom))]
+mod loom_models {
+    use loom::cell::Cell;
+    use loom::thread;
+
+    use super::*;
+
+    /// The holder counts its visits in what it holds, while a monitor tries twice to seize it.
+    fn race(confirm: fn(&Cell<u32>) -> bool) {
+        loom::model(move || {
+            let holder = Holder::new();
+            holder.replace(Some(Box::new(Cell::new(0))));
+            let tenure = holder.tenure();
+            let monitor = thread::spawn(move || {
+                let seized = tenure.seize(confirm).or_else(|| tenure.seize(confirm));
+                seized.map(|count| count.replace(u32::MAX))
+            });
+            let visits: Vec<_> =
+                (0..2).map(|_| holder.visit().map(|count| count.set(count.get() + 1))).collect();
+            let kept = holder.replace(None).map(|count| count.get());
+            let seized = monitor.join().unwrap();
+            let count = kept.xor(seized).expect("exactly one side ends up with it");
+            assert_eq!(count as usize, visits.iter().flatten().count(), "a visit was lost");
+            assert!(seized.is_some() || count == 2, "a failed attempt looked like a loss");
+        });
+    }
+
+    #[test]
+    fn a_seizure_never_overlaps_a_visit() {
+        race(|_| true);
+    }
+
+    #[test]
+    fn a_seizure_that_is_called_off_goes_unnoticed() {
+        race(|count| count.get() == 1);
+    }
+}
