@@ -75,7 +75,9 @@ impl Root {
         }
         // Even if it has only yielded: the future may be waiting for a task on this thread's P.
         handoff::release_processor();
-        let awake = woken() || scheduler.config.max_spinners > 0 && spin::until(|_| woken().then_some(())).is_some();
+        let awake = woken()
+            || scheduler.config.max_spinners > 0
+                && spin::until(|_| woken().then_some(())).is_some();
         if !awake && self.state.compare_exchange(AWAKE, ASLEEP, AcqRel, Acquire).is_ok() {
             scheduler.lower_activity();
             while !woken() {
@@ -108,7 +110,8 @@ impl<'a> Listing<'a> {
         let address = Arc::as_ptr(scheduler);
         let was_active_in = ACTIVE_IN.replace(address);
         // An M is counted as a detached poll, once it has released its P.
-        let counted = was_active_in != address && current::with_machine_of(address, |it| it.is_none());
+        let counted =
+            was_active_in != address && current::with_machine_of(address, |it| it.is_none());
         if counted {
             scheduler.quiescence.raise();
         }
@@ -154,7 +157,8 @@ pub(crate) fn drive<F: Future>(
     let _inside = current::enter(scheduler.clone());
     let listing = Listing::new(scheduler, site);
     let waker = Waker::from(listing.root.clone());
-    let mut poll = || budget::with(Budget::FULL, || future.as_mut().poll(&mut Context::from_waker(&waker)));
+    let mut poll =
+        || budget::with(Budget::FULL, || future.as_mut().poll(&mut Context::from_waker(&waker)));
     let mut output = None;
     scheduler::wrap_thread(&mut || {
         output = block_in_place(|| {

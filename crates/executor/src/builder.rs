@@ -125,7 +125,8 @@ impl Builder {
     }
 
     pub(crate) fn start(self) -> io::Result<Arc<Scheduler>> {
-        let config = self.check().map_err(|why| io::Error::new(io::ErrorKind::InvalidInput, why))?;
+        let config =
+            self.check().map_err(|why| io::Error::new(io::ErrorKind::InvalidInput, why))?;
         Scheduler::start(config)
     }
 

@@ -67,7 +67,8 @@ impl fmt::Debug for EnterGuard<'_> {
 pub(crate) fn entered() -> Option<Arc<Scheduler>> {
     let entered = ENTERED.get();
     // SAFETY: the cell owns a reference, which this only borrows in order to clone it.
-    let borrowed = (!entered.is_null()).then(|| ManuallyDrop::new(unsafe { Arc::from_raw(entered) }));
+    let borrowed =
+        (!entered.is_null()).then(|| ManuallyDrop::new(unsafe { Arc::from_raw(entered) }));
     borrowed.map(|scheduler| Arc::clone(&scheduler))
 }
 

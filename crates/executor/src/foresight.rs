@@ -68,7 +68,8 @@ mod tests {
 
     #[test]
     fn short_waits_end_the_expectation_and_one_long_wait_restores_it() {
-        let (foresight, pair) = (Foresight::new(), Pair::new(Location::caller(), Location::caller()));
+        let (foresight, pair) =
+            (Foresight::new(), Pair::new(Location::caller(), Location::caller()));
         let short_waits_until_unexpected = || {
             let expected = |_: &u8| foresight.expects_long_wait(pair);
             (0..u8::MAX).take_while(expected).inspect(|_| foresight.learn(pair, 0)).count()

@@ -116,7 +116,8 @@ impl Scheduler {
             let mut detachment = machine.detachment.lock();
             let computing = detachment.as_mut().filter(|it| it.kind == HandoffKind::Computing);
             let Some(detachment) = computing else { return false };
-            let asleep = machine.probe.is_asleep().unwrap_or(now - detachment.since > PRESUMED_ASLEEP);
+            let asleep =
+                machine.probe.is_asleep().unwrap_or(now - detachment.since > PRESUMED_ASLEEP);
             if asleep {
                 detachment.kind = HandoffKind::Sleeping;
                 let mut ledger = self.handoffs.0.lock();
@@ -147,7 +148,9 @@ impl Scheduler {
 
     /// Records the end of an M's poll without a P, if it was in one.
     pub(crate) fn reattach(&self, machine: &MachineStatus) {
-        let Some(Detachment { kind, site, since }) = machine.detachment.lock().take() else { return };
+        let Some(Detachment { kind, site, since }) = machine.detachment.lock().take() else {
+            return;
+        };
         let mut ledger = self.handoffs.0.lock();
         *ledger.detached(kind) -= 1;
         ledger.site(site).add_time(clock::duration(clock::now() - since));

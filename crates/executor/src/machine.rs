@@ -156,7 +156,11 @@ impl Machine {
         if self.restocked.get() {
             self.share_work();
         }
-        self.phase.set(if task.metadata().has_waited() { Phase::LaterPoll } else { Phase::FirstPoll });
+        self.phase.set(if task.metadata().has_waited() {
+            Phase::LaterPoll
+        } else {
+            Phase::FirstPoll
+        });
         budget::replace(Budget::FULL);
         task.run();
     }

@@ -130,13 +130,14 @@ impl<'a> Monitor<'a> {
             return false;
         }
         let work_waits = scheduler.has_work();
-        let events_may_come = scheduler.reactor.sources() > 0
-            || scheduler.reactor.next_deadline(index).is_some();
+        let events_may_come =
+            scheduler.reactor.sources() > 0 || scheduler.reactor.next_deadline(index).is_some();
         if !work_waits && !events_may_come {
             return false;
         }
         // Replacing a sleeper ahead of an event costs nothing; a second busy thread would.
-        let kind = seen.diagnose(before).filter(|&kind| work_waits || kind != HandoffKind::Computing);
+        let kind =
+            seen.diagnose(before).filter(|&kind| work_waits || kind != HandoffKind::Computing);
         kind.is_some_and(|kind| scheduler.seize(&seen.machine, seen.polls, kind))
     }
 }

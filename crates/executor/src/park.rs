@@ -68,7 +68,8 @@ impl Machine {
     /// Sleeps until summoned. Returns `false` if the M has retired instead.
     fn sleep(&self, post: Post) -> bool {
         let keep_alive = self.scheduler.config.keep_alive;
-        let mut expiry = (post == Post::Spare).then(|| Instant::now().checked_add(keep_alive)).flatten();
+        let mut expiry =
+            (post == Post::Spare).then(|| Instant::now().checked_add(keep_alive)).flatten();
         while !self.sleeper.is_summoned() {
             match expiry.map(|expiry| expiry.checked_duration_since(Instant::now())) {
                 None => thread::park(),

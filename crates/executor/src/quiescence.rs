@@ -73,7 +73,11 @@ impl Scheduler {
     }
 
     /// Called by the poller before it sleeps. Returns `true` if it should look again instead.
-    pub(crate) fn act_if_quiescent(&self, poller: &mut Poller<'_>, wakers: &mut Vec<Waker>) -> bool {
+    pub(crate) fn act_if_quiescent(
+        &self,
+        poller: &mut Poller<'_>,
+        wakers: &mut Vec<Waker>,
+    ) -> bool {
         if !self.is_quiescent() {
             return false;
         }

@@ -80,7 +80,8 @@ mod loom_models {
                 runnable.metadata().store(number, Relaxed);
                 runnable
             };
-            let number = |task: Option<Of<AtomicUsize>>| task.map_or(0, |it| it.metadata().load(Relaxed));
+            let number =
+                |task: Option<Of<AtomicUsize>>| task.map_or(0, |it| it.metadata().load(Relaxed));
             let mut filler = Filler::new();
             let slot = filler.slot().clone();
             let thief = thread::spawn(move || number(slot.take()));

@@ -263,9 +263,9 @@ impl LocalQueue {
     }
 
     fn pop_any_lane(&mut self, global: &GlobalQueue) -> Option<Runnable> {
-        [Lane::Woken, Lane::Spawned, Lane::Nested].into_iter().find_map(|lane| {
-            self.pop_lane(lane, global).inspect(|_| self.serving = lane)
-        })
+        [Lane::Woken, Lane::Spawned, Lane::Nested]
+            .into_iter()
+            .find_map(|lane| self.pop_lane(lane, global).inspect(|_| self.serving = lane))
     }
 
     /// Puts the last poll's nested spawns in the order that runs them as they were spawned.

@@ -128,7 +128,9 @@ impl Runtime {
     #[track_caller]
     fn start_or_panic(builder: Builder, grace: Duration) -> Self {
         match builder.start() {
-            Ok(scheduler) => Self { handle: Handle(scheduler), patience: Patience::ExceptStuckPolls(grace) },
+            Ok(scheduler) => {
+                Self { handle: Handle(scheduler), patience: Patience::ExceptStuckPolls(grace) }
+            }
             Err(error) => panic!("{error}"),
         }
     }

@@ -1,8 +1,8 @@
 //! The state that a runtime's threads share, and the ways in from threads without a P.
 
 use std::io;
-use std::sync::atomic::{AtomicBool, AtomicIsize};
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicIsize};
 use std::sync::{Arc, OnceLock, Weak};
 use std::task::Waker;
 use std::thread::Thread;
@@ -88,7 +88,8 @@ impl Scheduler {
             Monitor::run(&shared, &alarm.take().expect("a thread's work runs once"));
             shared.reap();
         });
-        let machines = || (0..scheduler.config.procs).try_for_each(|_| scheduler.start_machine(false));
+        let machines =
+            || (0..scheduler.config.procs).try_for_each(|_| scheduler.start_machine(false));
         monitor.and_then(|()| machines()).map(|()| scheduler.clone()).map_err(|error| {
             scheduler.close();
             io::Error::new(error.kind(), format!("cannot start the runtime's threads: {error}"))

@@ -81,7 +81,9 @@ impl Scheduler {
         }
         handoff::release_processor();
         match patience {
-            Patience::Until(deadline) => _ = self.monitor_thread.join(deadline) && self.pool.join(deadline),
+            Patience::Until(deadline) => {
+                _ = self.monitor_thread.join(deadline) && self.pool.join(deadline)
+            }
             Patience::ExceptStuckPolls(grace) => {
                 let Lifecycle { swept, sweep_ended, .. } = &self.lifecycle;
                 sweep_ended.wait_while(&mut swept.lock(), |swept| !*swept);

@@ -62,7 +62,8 @@ impl Machine {
     /// Waits out the pause after the last haul, and returns the time.
     fn keep_pace(&self) -> Nanos {
         let (mut pace, mut now) = (self.pace.get(), clock::now());
-        pace.pause = if now < pace.not_before { MAX_PAUSE.min(2 * pace.pause) } else { pace.pause / 2 };
+        pace.pause =
+            if now < pace.not_before { MAX_PAUSE.min(2 * pace.pause) } else { pace.pause / 2 };
         self.pace.set(pace);
         if now < pace.not_before && self.start_spinning() {
             while now < pace.not_before {
@@ -102,11 +103,17 @@ impl Machine {
         let start = (processor.index + pace.cursor) % count;
         let own = processor.index;
         let others = (start..count).chain(0..start).filter(|&index| index != own);
-        let mut victims = others.map(|index| &scheduler.processors[index]).filter(|it| !it.is_dormant());
+        let mut victims =
+            others.map(|index| &scheduler.processors[index]).filter(|it| !it.is_dormant());
         let stole = victims.any(|victim| {
             processor.queue.steal(&victim.queue)
                 || victim.offers_run_next(now)
-                    && victim.queue.next.take().map(|task| processor.queue.push_back(task)).is_some()
+                    && victim
+                        .queue
+                        .next
+                        .take()
+                        .map(|task| processor.queue.push_back(task))
+                        .is_some()
         });
         if stole {
             processor.status.progress.steals.add(processor.queue.len() as u64);

@@ -48,13 +48,17 @@ impl Options {
             let name = option.path.to_token_stream().to_string();
             let repeated = match name.as_str() {
                 "procs" => options.procs.replace(parse_procs(option.value()?)?).is_some(),
-                "start_paused" => {
-                    options.start_paused.replace(option.value()?.parse::<LitBool>()?.value).is_some()
+                "start_paused" => options
+                    .start_paused
+                    .replace(option.value()?.parse::<LitBool>()?.value)
+                    .is_some(),
+                "crate" => {
+                    options.path.replace(option.value()?.parse::<LitStr>()?.parse()?).is_some()
                 }
-                "crate" => options.path.replace(option.value()?.parse::<LitStr>()?.parse()?).is_some(),
                 "worker_threads" => return Err(option.error("wakep calls this option `procs`")),
                 "flavor" => {
-                    return Err(option.error("wakep has one flavor; for one task at a time, use `procs = 1`"));
+                    return Err(option
+                        .error("wakep has one flavor; for one task at a time, use `procs = 1`"));
                 }
                 _ => {
                     return Err(option.error(format!(
@@ -90,7 +94,8 @@ pub(crate) fn expand(entry: Entry, arguments: TokenStream, item: TokenStream) ->
     let function = match syn::parse2::<Function>(item.clone()) {
         Ok(function) => function,
         Err(error) => {
-            let error = Error::new(error.span(), "this attribute goes on an `async fn`").into_compile_error();
+            let error = Error::new(error.span(), "this attribute goes on an `async fn`")
+                .into_compile_error();
             return quote!(#error #item);
         }
     };

@@ -52,7 +52,8 @@ impl Alarm {
 
     /// Rings once after `delay`, or never. Forgets a ring that nobody has heard.
     pub(crate) fn set(&self, delay: Option<Nanos>) {
-        let timespec = |span: Nanos| Timespec { tv_sec: span / SECOND, tv_nsec: (span % SECOND) as _ };
+        let timespec =
+            |span: Nanos| Timespec { tv_sec: span / SECOND, tv_nsec: (span % SECOND) as _ };
         // Zero means never.
         let it_value = timespec(delay.map_or(0, |delay| delay.max(1)));
         let setting = Itimerspec { it_interval: timespec(0), it_value };

@@ -130,7 +130,8 @@ impl<T: Clone + 'static> LocalKey<T> {
     }
 }
 
-const CANNOT_ENTER: &str = "a task-local scope cannot start inside `with`, or while its thread exits";
+const CANNOT_ENTER: &str =
+    "a task-local scope cannot start inside `with`, or while its thread exits";
 
 pin_project! {
     /// The future of [`LocalKey::scope`].

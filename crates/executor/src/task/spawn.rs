@@ -62,7 +62,11 @@ where
 }
 
 #[inline]
-pub(crate) fn spawn_on<F>(scheduler: &Arc<Scheduler>, future: F, origin: Origin) -> JoinHandle<F::Output>
+pub(crate) fn spawn_on<F>(
+    scheduler: &Arc<Scheduler>,
+    future: F,
+    origin: Origin,
+) -> JoinHandle<F::Output>
 where
     F: Future + Send + 'static,
     F::Output: Send + 'static,

@@ -76,7 +76,12 @@ where
     current::with_scheduler(|scheduler, _| submit_to(scheduler, f, origin, kind))
 }
 
-pub(crate) fn submit_to<F, R>(scheduler: &Arc<Scheduler>, f: F, origin: Origin, kind: Kind) -> JoinHandle<R>
+pub(crate) fn submit_to<F, R>(
+    scheduler: &Arc<Scheduler>,
+    f: F,
+    origin: Origin,
+    kind: Kind,
+) -> JoinHandle<R>
 where
     F: FnOnce() -> R + Send + 'static,
     R: Send + 'static,

@@ -1,0 +1,61 @@
+//! What the tests share.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::{Duration, Instant};
+
+use wakep::Runtime;
+
+pub fn runtime(procs: usize) -> Runtime {
+    Runtime::builder().procs(procs).build().unwrap()
+}
+
+/// A runtime whose monitor hands no P off, and so cannot hide a lost wake-up.
+pub fn strict_runtime(procs: usize) -> Runtime {
+    Runtime::builder().procs(procs).max_handoff_threads(0).build().unwrap()
+}
+
+/// Runs `future` as a task.
+pub fn in_task<T: Send + 'static>(
+    runtime: &Runtime,
+    future: impl Future<Output = T> + Send + 'static,
+) -> T {
+    runtime.block_on(runtime.spawn(future)).unwrap()
+}
+
+pub const fn ms(milliseconds: u64) -> Duration {
+    Duration::from_millis(milliseconds)
+}
+
+pub fn compute(duration: Duration) {
+    let start = Instant::now();
+    while start.elapsed() < duration {}
+}
+
+#[derive(Clone, Default)]
+pub struct Count(Arc<AtomicUsize>);
+
+impl Count {
+    pub fn get(&self) -> usize {
+        self.0.load(SeqCst)
+    }
+
+    pub fn bump(&self) -> usize {
+        self.0.fetch_add(1, SeqCst) + 1
+    }
+
+    /// Bumps the count when dropped.
+    pub fn guard(&self) -> OnDrop<impl FnMut() + use<>> {
+        let count = self.clone();
+        OnDrop(move || _ = count.bump())
+    }
+}
+
+pub struct OnDrop<F: FnMut()>(pub F);
+
+impl<F: FnMut()> Drop for OnDrop<F> {
+    fn drop(&mut self) {
+        (self.0)();
+    }
+}
