@@ -108,8 +108,12 @@ func yield(p Params) Metrics {
 const fanOut = 10
 
 func runSkynet(p Params) Metrics {
-	leaves := int(math.Pow10(int(math.Round(math.Log10(float64(p.Count))))))
+	full := int(math.Pow10(int(math.Round(math.Log10(float64(p.Count))))))
+	// The warm-up has one level less.
+	next := max(full/fanOut, 1)
 	return p.TimeRounds(func() int {
+		leaves := next
+		next = full
 		check(skynet(1, leaves) == triangle(leaves), "wrong sum")
 		return (fanOut*leaves - 1) / (fanOut - 1)
 	})

@@ -1,7 +1,7 @@
 //! Tasks that spawn and join trees of tasks. An operation is one task.
 
-use std::array;
 use std::ops::Range;
+use std::{array, mem};
 
 use wakep_benches_harness::{Measured, Params, Suite};
 
@@ -23,9 +23,12 @@ pub(super) fn enter<R: Executor>(suite: &mut Suite) {
 fn run_skynet<R: Executor>(params: &Params) -> Measured {
     let executor = R::start(params);
     // The count is rounded to a power of ten.
-    let depth = (params.count as f64).log10().round() as u32;
-    let leaves = FAN_OUT.pow(depth);
+    let full_depth = (params.count as f64).log10().round() as u32;
+    // A full round can take a second, so the warm-up has one level less.
+    let mut next_depth = full_depth.saturating_sub(1);
     params.time_rounds(|| {
+        let depth = mem::replace(&mut next_depth, full_depth);
+        let leaves = FAN_OUT.pow(depth);
         assert_eq!(executor.run(skynet::<R>(1..leaves + 1)), triangle(leaves));
         (0..=depth).map(|level| FAN_OUT.pow(level)).sum()
     })
