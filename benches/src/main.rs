@@ -2,16 +2,19 @@
 
 #![forbid(unsafe_code)]
 
+mod contender;
+
 use std::process::ExitCode;
 
 use wakep_benches_harness::Suite;
 use wakep_benches_workloads as workloads;
 
-/// wakep with its monitor off.
-const NO_HANDOFF: &str = "wakep-no-handoff";
+use contender::{NO_HANDOFF, Wakep};
 
 fn main() -> ExitCode {
     let mut suite = Suite::default();
+    workloads::enter_executor::<Wakep>(&mut suite);
+    workloads::enter_block_in_place::<Wakep>(&mut suite);
     workloads::enter_peers(&mut suite);
 
     // Workloads that name wakep's own types, or have their own contenders, are entered here.
