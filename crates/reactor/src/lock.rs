@@ -62,7 +62,7 @@ impl<T> SpinLock<T> {
         while self.held.load(Relaxed) || !self.try_lock() {
             match looks.checked_sub(SPINS) {
                 None => std::hint::spin_loop(),
-                Some(..YIELDS) => shim::yield_now(),
+                Some(yields) if yields < YIELDS => shim::yield_now(),
                 Some(_) => std::thread::sleep(NAP),
             }
             looks = looks.saturating_add(1);

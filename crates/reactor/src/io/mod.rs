@@ -1,6 +1,8 @@
 //! I/O readiness: what the OS last said of each source, and who waits to hear more.
 
 mod flags;
+#[cfg(all(test, wakep_loom))]
+mod loom;
 mod readiness;
 mod source;
 mod table;

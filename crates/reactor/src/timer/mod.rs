@@ -2,6 +2,8 @@
 
 mod entry;
 mod list;
+#[cfg(all(test, wakep_loom))]
+mod loom;
 mod shard;
 mod wheel;
 
