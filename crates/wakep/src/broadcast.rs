@@ -1,0 +1,74 @@
+//! A process-wide event that any number of tasks can wait for, whatever their runtime.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Poll, Waker};
+
+use slab::Slab;
+use wakep_context::wait::{self, WaitReason};
+
+/// Locks a mutex under which no user code runs, so that poisoning means nothing.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[derive(Debug)]
+struct State {
+    /// How often the event has happened.
+    count: u64,
+    wakers: Slab<Option<Waker>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Broadcast(Mutex<State>);
+
+impl Broadcast {
+    pub(crate) const fn new() -> Self {
+        Self(Mutex::new(State { count: 0, wakers: Slab::new() }))
+    }
+
+    /// A listener that hears of each event from now on.
+    pub(crate) fn listen(&'static self) -> Listener {
+        let mut state = lock(&self.0);
+        Listener { broadcast: self, key: state.wakers.insert(None), seen: state.count }
+    }
+
+    /// Tells every listener, and returns whether there is one.
+    pub(crate) fn send(&self) -> bool {
+        let (mut wakers, heard) = {
+            let mut state = lock(&self.0);
+            state.count += 1;
+            let wakers = state.wakers.iter_mut().filter_map(|(_, waker)| waker.take()).collect();
+            (wakers, !state.wakers.is_empty())
+        };
+        wakep_reactor::wake_all(&mut wakers);
+        heard
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Listener {
+    broadcast: &'static Broadcast,
+    key: usize,
+    seen: u64,
+}
+
+impl Listener {
+    /// Returns `Ready` once for all the events since it last did.
+    pub(crate) fn poll(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+        // Declared first, so that whichever waker it ends up with is dropped after the lock.
+        let mut spare = Some(cx.waker().clone());
+        let mut state = lock(&self.broadcast.0);
+        if std::mem::replace(&mut self.seen, state.count) != state.count {
+            return Poll::Ready(());
+        }
+        std::mem::swap(&mut state.wakers[self.key], &mut spare);
+        wait::note(WaitReason::Io);
+        Poll::Pending
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        let _dropped_unlocked = lock(&self.broadcast.0).wakers.remove(self.key);
+    }
+}

@@ -1,0 +1,94 @@
+//! Linux answers from its caches, or says that it would have to wait.
+//!
+//! Every function returns `None` where the pool must make the ordinary call, which also reports
+//! any error. What a network or user-space file system could still block in is announced.
+
+use std::fs::{File, Metadata};
+use std::io::{self, IoSliceMut, Read};
+use std::path::Path;
+
+use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, fstatfs, openat2};
+use rustix::io::{Errno, ReadWriteFlags, preadv2};
+use wakep_executor::block_in_place;
+
+use super::MAX_TRANSFER;
+
+/// The offset that makes `preadv2` use and move the file's own position.
+const CURRENT_POSITION: u64 = u64::MAX;
+
+/// Looks at a path whose every component is cached, without opening it: opening a FIFO or a
+/// device can wait, and has effects.
+fn probe(path: &Path) -> Option<Metadata> {
+    let flags = OFlags::PATH | OFlags::CLOEXEC;
+    File::from(openat2(CWD, path, flags, Mode::empty(), ResolveFlags::CACHED).ok()?).metadata().ok()
+}
+
+pub(super) fn metadata(path: &Path) -> Option<Metadata> {
+    block_in_place(|| probe(path))
+}
+
+/// Opens a regular file for reading.
+pub(super) fn open(path: &Path) -> Option<io::Result<File>> {
+    block_in_place(|| probe(path)?.is_file().then(|| File::open(path)))
+}
+
+/// Reads all of a small regular file.
+pub(super) fn read_whole(path: &Path) -> Option<Vec<u8>> {
+    block_in_place(|| {
+        let length = probe(path).filter(Metadata::is_file)?.len();
+        // Files that the kernel makes up as they are read claim to be empty.
+        let length = usize::try_from(length).ok().filter(|n| (1..=MAX_TRANSFER).contains(n))?;
+        // The spare byte shows whether the file has grown.
+        let mut bytes = vec![0; length + 1];
+        let count = CachedReader::default().read(&File::open(path).ok()?, &mut bytes)?;
+        bytes.truncate(length);
+        (count == length).then_some(bytes)
+    })
+}
+
+/// How one file's cached data can be read.
+#[derive(Debug, Default)]
+pub(super) enum CachedReader {
+    /// With `RWF_NOWAIT`, as far as is known.
+    #[default]
+    NoWait,
+    /// With an ordinary read: tmpfs lacks the flag, but keeps everything in memory.
+    InMemory,
+    Never,
+}
+
+impl CachedReader {
+    /// Reads at the file's position.
+    #[inline]
+    pub(super) fn read(&mut self, file: &File, buf: &mut [u8]) -> Option<usize> {
+        match self {
+            Self::Never => None,
+            Self::InMemory => read_in_place(file, buf),
+            Self::NoWait => {
+                let bufs = &mut [IoSliceMut::new(buf)];
+                match preadv2(file, bufs, CURRENT_POSITION, ReadWriteFlags::NOWAIT) {
+                    // Linux 5.9 and 5.10 can report the end too soon.
+                    Ok(0) if file.metadata().ok()?.is_file() => read_in_place(file, buf),
+                    Ok(count) => Some(count),
+                    Err(Errno::OPNOTSUPP | Errno::NOSYS) => {
+                        *self = if is_in_memory(file) { Self::InMemory } else { Self::Never };
+                        self.read(file, buf)
+                    }
+                    Err(_) => None,
+                }
+            }
+        }
+    }
+}
+
+fn read_in_place(mut file: &File, buf: &mut [u8]) -> Option<usize> {
+    block_in_place(|| file.read(buf)).ok()
+}
+
+/// Devices and FIFOs live on tmpfs too, and are not in memory.
+fn is_in_memory(file: &File) -> bool {
+    block_in_place(|| {
+        fstatfs(file).is_ok_and(|system| system.f_type == libc::TMPFS_MAGIC as rustix::fs::FsWord)
+            && file.metadata().is_ok_and(|metadata| metadata.is_file())
+    })
+}

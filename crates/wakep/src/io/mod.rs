@@ -1,0 +1,47 @@
+//! The `futures` I/O traits and helpers, the standard streams, pipes, and readiness.
+//!
+//! ```
+//! use wakep::io::{AsyncBufReadExt, BufReader};
+//!
+//! # wakep::block_on(async {
+//! let mut line = String::new();
+//! BufReader::new(&b"one\ntwo\n"[..]).read_line(&mut line).await?;
+//! assert_eq!(line, "one\n");
+//! # std::io::Result::Ok(()) }).unwrap();
+//! ```
+
+#[cfg(unix)]
+mod async_fd;
+mod copy;
+pub(crate) mod methods;
+mod stdin;
+mod stdout;
+
+#[doc(no_inline)]
+pub use std::io::{Error, ErrorKind, IoSlice, IoSliceMut, Result, SeekFrom};
+
+pub use copy::{copy, copy_bidirectional};
+#[doc(no_inline)]
+pub use futures_util::io::{
+    AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncSeek, AsyncSeekExt, AsyncWrite,
+    AsyncWriteExt, BufReader, BufWriter, Chain, Cursor, Empty, LineWriter, Lines, ReadHalf, Repeat,
+    Sink, Take, WriteHalf, copy_buf, empty, repeat, sink,
+};
+pub use stdin::{Stdin, stdin};
+pub use stdout::{Stderr, Stdout, stderr, stdout};
+pub use wakep_reactor::{Interest, Ready};
+
+#[cfg(unix)]
+pub use crate::net::unix::pipe::pipe;
+
+/// Readiness for any descriptor.
+#[cfg(unix)]
+pub mod unix {
+    pub use super::async_fd::{AsyncFd, AsyncFdReadyGuard, AsyncFdReadyMutGuard, TryIoError};
+}
+
+/// Splits a stream into halves that different tasks can use. They share a lock, which the
+/// sockets' own `into_split` does without.
+pub fn split<T: AsyncRead + AsyncWrite>(stream: T) -> (ReadHalf<T>, WriteHalf<T>) {
+    stream.split()
+}

@@ -1,0 +1,47 @@
+//! What TCP and Unix listeners have in common.
+
+/// Asks for the longest queue of unaccepted connections: the OS lowers it to its own limit.
+pub(super) const BACKLOG: i32 = i32::MAX;
+
+macro_rules! listener_api {
+    ($name:ident, $std:ty, $stream:ty, $address:ty) => {
+        $crate::io::methods::socket_conversions!($name, $std, Interest::READABLE);
+
+        impl $name {
+            /// Waits for a connection. Any number of tasks may wait at once.
+            ///
+            /// # Errors
+            ///
+            /// The listener stays usable after an error. At the descriptor limit the connection
+            /// stays queued, and each call fails at once until a descriptor is free, so pause
+            /// before the next.
+            ///
+            /// # Cancel safety
+            ///
+            /// Dropping the future loses no connection.
+            pub async fn accept(&self) -> io::Result<($stream, $address)> {
+                self.source.async_io(Interest::READABLE, Self::accept_now).await
+            }
+
+            /// Polls for a connection. Only the last caller's waker is woken.
+            pub fn poll_accept(
+                &self,
+                cx: &mut std::task::Context<'_>,
+            ) -> std::task::Poll<io::Result<($stream, $address)>> {
+                self.source.poll_read_with(cx, Self::accept_now)
+            }
+
+            fn accept_now(listener: &mio::net::$name) -> io::Result<($stream, $address)> {
+                let (stream, peer) = listener.accept()?;
+                Ok((<$stream>::from_mio(stream)?, peer))
+            }
+
+            /// The address that this listens on.
+            pub fn local_addr(&self) -> io::Result<$address> {
+                self.source.get_ref().local_addr()
+            }
+        }
+    };
+}
+
+pub(super) use listener_api;

@@ -1,0 +1,201 @@
+//! What TCP and Unix streams have in common.
+
+use std::io::{self, IoSlice, IoSliceMut};
+use std::mem::MaybeUninit;
+use std::net::Shutdown;
+use std::task::{Context, Poll};
+
+use crate::locate::Source;
+
+/// Buffers that every supported system fills in one call. With more, some may be ignored, and a
+/// read can look short without being so.
+pub(super) const MAX_BUFFERS: usize = 1024;
+
+/// A read's count, and whether it shows that nothing more is there.
+pub(super) type Received = io::Result<(usize, bool)>;
+
+/// A connected stream socket. The required methods are single non-blocking calls.
+pub trait Stream: Sized {
+    type Socket;
+
+    fn source(&self) -> &Source<Self::Socket>;
+    fn receive(socket: &Self::Socket, buf: &mut [MaybeUninit<u8>]) -> Received;
+    fn receive_vectored(socket: &Self::Socket, bufs: &mut [IoSliceMut<'_>]) -> Received;
+    fn send(socket: &Self::Socket, buf: &[u8]) -> io::Result<usize>;
+    fn send_vectored(socket: &Self::Socket, bufs: &[IoSlice<'_>]) -> io::Result<usize>;
+    fn shut(socket: &Self::Socket, how: Shutdown) -> io::Result<()>;
+
+    /// Initialises as many bytes as it returns, and writes nothing else.
+    #[inline]
+    fn poll_receive_uninit(
+        &self,
+        cx: &mut Context<'_>,
+        buf: &mut [MaybeUninit<u8>],
+    ) -> Poll<io::Result<usize>> {
+        if buf.is_empty() {
+            return Poll::Ready(Ok(0));
+        }
+        self.source().poll_read_stream(cx, |socket| Self::receive(socket, buf))
+    }
+
+    #[inline]
+    fn poll_receive(&self, cx: &mut Context<'_>, buf: &mut [u8]) -> Poll<io::Result<usize>> {
+        // SAFETY: the layouts are the same, and only the OS writes to it, with initialised bytes.
+        self.poll_receive_uninit(cx, unsafe { &mut *(&raw mut *buf as *mut [MaybeUninit<u8>]) })
+    }
+
+    #[inline]
+    fn poll_receive_vectored(
+        &self,
+        cx: &mut Context<'_>,
+        bufs: &mut [IoSliceMut<'_>],
+    ) -> Poll<io::Result<usize>> {
+        let Some(first) = bufs.iter().position(|buf| !buf.is_empty()) else {
+            return Poll::Ready(Ok(0));
+        };
+        let end = bufs.len().min(first + MAX_BUFFERS);
+        let bufs = &mut bufs[first..end];
+        self.source().poll_read_stream(cx, |socket| Self::receive_vectored(socket, bufs))
+    }
+
+    #[inline]
+    fn poll_send(&self, cx: &mut Context<'_>, buf: &[u8]) -> Poll<io::Result<usize>> {
+        self.source().poll_write_with(cx, |socket| Self::send(socket, buf))
+    }
+
+    #[inline]
+    fn poll_send_vectored(
+        &self,
+        cx: &mut Context<'_>,
+        bufs: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        self.source().poll_write_with(cx, |socket| Self::send_vectored(socket, bufs))
+    }
+
+    /// Ends the writing side. A connection that is gone already counts as ended.
+    fn end_writing(&self) -> io::Result<()> {
+        match Self::shut(self.source().get_ref(), Shutdown::Write) {
+            Err(error) if error.kind() == io::ErrorKind::NotConnected => Ok(()),
+            result => result,
+        }
+    }
+}
+
+/// The total length of some buffers.
+pub(super) fn room(bufs: &[IoSliceMut<'_>]) -> usize {
+    bufs.iter().map(|buf| buf.len()).sum()
+}
+
+/// `AsyncRead` for a type that is, or dereferences to, a [`Stream`].
+macro_rules! async_read {
+    ([$($generics:tt)*] $type:ty) => {
+        impl<$($generics)*> $crate::io::AsyncRead for $type {
+            #[inline]
+            fn poll_read(
+                self: std::pin::Pin<&mut Self>,
+                cx: &mut Context<'_>,
+                buf: &mut [u8],
+            ) -> Poll<io::Result<usize>> {
+                self.poll_receive(cx, buf)
+            }
+
+            #[inline]
+            fn poll_read_vectored(
+                self: std::pin::Pin<&mut Self>,
+                cx: &mut Context<'_>,
+                bufs: &mut [io::IoSliceMut<'_>],
+            ) -> Poll<io::Result<usize>> {
+                self.poll_receive_vectored(cx, bufs)
+            }
+        }
+    };
+}
+
+/// `AsyncWrite` for a type that is, or dereferences to, a [`Stream`].
+macro_rules! async_write {
+    ([$($generics:tt)*] $type:ty) => {
+        impl<$($generics)*> $crate::io::AsyncWrite for $type {
+            #[inline]
+            fn poll_write(
+                self: std::pin::Pin<&mut Self>,
+                cx: &mut Context<'_>,
+                buf: &[u8],
+            ) -> Poll<io::Result<usize>> {
+                self.poll_send(cx, buf)
+            }
+
+            #[inline]
+            fn poll_write_vectored(
+                self: std::pin::Pin<&mut Self>,
+                cx: &mut Context<'_>,
+                bufs: &[io::IoSlice<'_>],
+            ) -> Poll<io::Result<usize>> {
+                self.poll_send_vectored(cx, bufs)
+            }
+
+            #[inline]
+            fn poll_flush(self: std::pin::Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+                Poll::Ready(Ok(()))
+            }
+
+            #[inline]
+            fn poll_close(self: std::pin::Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+                Poll::Ready(self.end_writing())
+            }
+        }
+    };
+}
+
+/// The public face of a [`Stream`]. The halves' type aliases must be in scope.
+macro_rules! stream_api {
+    ($name:ident, $std:ty, $address:ty, $interest:expr) => {
+        $crate::io::methods::socket_conversions!($name, $std, $interest);
+        $crate::net::stream::async_read!([] $name);
+        $crate::net::stream::async_read!([] &$name);
+        $crate::net::stream::async_write!([] $name);
+        $crate::net::stream::async_write!([] &$name);
+
+        impl $name {
+            $crate::io::methods::readiness_methods!();
+            $crate::io::methods::reader_methods!();
+            $crate::io::methods::writer_methods!();
+            $crate::io::methods::forward! { this => this.source.get_ref();
+                /// The address of this end.
+                fn local_addr() -> $address;
+                /// The address of the other end.
+                fn peer_addr() -> $address;
+            }
+
+            /// Like `poll_read`, into memory that need not be initialised. After `Ok(n)`, the
+            /// first `n` bytes are.
+            #[inline]
+            pub fn poll_read_uninit(
+                &self,
+                cx: &mut Context<'_>,
+                buf: &mut [MaybeUninit<u8>],
+            ) -> Poll<io::Result<usize>> {
+                self.poll_receive_uninit(cx, buf)
+            }
+
+            /// Ends the writing side, as `close` does: the peer reads the end of the stream.
+            pub async fn shutdown(&self) -> io::Result<()> {
+                self.end_writing()
+            }
+
+            /// Borrows the stream as a reading and a writing half, at no cost.
+            ///
+            /// Where `AsyncReadExt` is in scope, `stream.split()` names that trait's method, which
+            /// takes the stream and adds a lock. Write `(&stream).split()` for this one.
+            pub fn split(&self) -> (ReadHalf<'_>, WriteHalf<'_>) {
+                $crate::net::split::borrowed(self)
+            }
+
+            /// Turns the stream into halves that different tasks can own. They share no lock.
+            pub fn into_split(self) -> (OwnedReadHalf, OwnedWriteHalf) {
+                $crate::net::split::owned(self)
+            }
+        }
+    };
+}
+
+pub(super) use {async_read, async_write, stream_api};

@@ -1,0 +1,79 @@
+//! Unix datagram sockets.
+
+use std::io;
+use std::net::Shutdown;
+use std::path::Path;
+use std::task::{Context, Poll};
+
+use super::SocketAddr;
+use crate::io::Interest;
+use crate::locate::Source;
+use crate::net::datagram::datagram_api;
+
+/// A Unix datagram socket. Unlike UDP it loses nothing: a sender waits for room.
+///
+/// ```
+/// # wakep::block_on(async {
+/// let (near, far) = wakep::net::UnixDatagram::pair()?;
+/// near.send(b"one").await?;
+/// near.send(b"three").await?;
+/// assert_eq!(far.recv(&mut [0; 16]).await?, 3);
+/// # std::io::Result::Ok(()) }).unwrap();
+/// ```
+pub struct UnixDatagram {
+    source: Source<mio::net::UnixDatagram>,
+}
+
+datagram_api!(UnixDatagram, std::os::unix::net::UnixDatagram, SocketAddr);
+
+impl UnixDatagram {
+    /// Makes a socket that receives at `path`. Dropping it does not remove the path.
+    pub fn bind(path: impl AsRef<Path>) -> io::Result<Self> {
+        Self::from_mio(mio::net::UnixDatagram::bind(path)?)
+    }
+
+    /// Makes a socket with no address.
+    pub fn unbound() -> io::Result<Self> {
+        Self::from_mio(mio::net::UnixDatagram::unbound()?)
+    }
+
+    /// Makes two sockets that are connected to each other.
+    pub fn pair() -> io::Result<(Self, Self)> {
+        let (one, other) = mio::net::UnixDatagram::pair()?;
+        Ok((Self::from_mio(one)?, Self::from_mio(other)?))
+    }
+
+    /// Chooses the peer that [`send`](Self::send) reaches.
+    pub fn connect(&self, path: impl AsRef<Path>) -> io::Result<()> {
+        self.source.get_ref().connect(path)
+    }
+
+    /// Sends a datagram to the socket at `target`.
+    ///
+    /// Linux cannot tell an unconnected sender when a full receiver has room again, so this keeps
+    /// trying, and yields in between. [`connect`](Self::connect) to a receiver that may fall behind.
+    pub async fn send_to(&self, buf: &[u8], target: impl AsRef<Path>) -> io::Result<usize> {
+        let target = target.as_ref();
+        self.source.async_io(Interest::WRITABLE, |socket| socket.send_to(buf, target)).await
+    }
+
+    /// Polls [`send_to`](Self::send_to). Only the last waker of this direction is woken.
+    pub fn poll_send_to(
+        &self,
+        cx: &mut Context<'_>,
+        buf: &[u8],
+        target: impl AsRef<Path>,
+    ) -> Poll<io::Result<usize>> {
+        self.source.poll_write_with(cx, |socket| socket.send_to(buf, &target))
+    }
+
+    /// Like [`send_to`](Self::send_to), but returns `WouldBlock` instead of waiting.
+    pub fn try_send_to(&self, buf: &[u8], target: impl AsRef<Path>) -> io::Result<usize> {
+        self.source.try_io(Interest::WRITABLE, |socket| socket.send_to(buf, target))
+    }
+
+    /// Ends the reading side, the writing side or both.
+    pub fn shutdown(&self, how: Shutdown) -> io::Result<()> {
+        self.source.get_ref().shutdown(how)
+    }
+}

@@ -1,0 +1,214 @@
+//! Pipes, anonymous and named.
+//!
+//! ```
+//! use wakep::io::{AsyncReadExt, AsyncWriteExt};
+//!
+//! # wakep::block_on(async {
+//! let (mut sender, mut receiver) = wakep::io::pipe()?;
+//! sender.write_all(b"hello").await?;
+//! drop(sender);
+//! let mut text = String::new();
+//! receiver.read_to_string(&mut text).await?;
+//! assert_eq!(text, "hello");
+//! # std::io::Result::Ok(()) }).unwrap();
+//! ```
+
+use std::fs::{self, File};
+use std::io::{self, IoSlice, IoSliceMut, Read, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
+use std::path::Path;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use rustix::fs::OFlags;
+
+use crate::io::methods::{descriptor_traits, reader_methods, readiness_methods, writer_methods};
+use crate::io::{AsyncRead, AsyncWrite, Interest};
+use crate::locate::Source;
+
+/// Makes an anonymous pipe.
+pub fn pipe() -> io::Result<(Sender, Receiver)> {
+    let (sender, receiver) = mio::unix::pipe::new()?;
+    Ok((Sender::from_mio(sender)?, Receiver::from_mio(receiver)?))
+}
+
+/// Opens the ends of a named pipe (a FIFO). Neither waits for the other end to be opened.
+#[derive(Clone, Debug, Default)]
+pub struct OpenOptions {
+    read_write: bool,
+}
+
+impl OpenOptions {
+    /// The default options.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Opens for both directions, which Linux allows: a sender then needs no receiver yet, and a
+    /// receiver sees no end of stream between one sender and the next.
+    #[cfg(target_os = "linux")]
+    pub fn read_write(&mut self, read_write: bool) -> &mut Self {
+        self.read_write = read_write;
+        self
+    }
+
+    /// Opens the reading end. Its first read waits for a sender.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidInput` if `path` is not a pipe.
+    pub fn open_receiver(&self, path: impl AsRef<Path>) -> io::Result<Receiver> {
+        Receiver::from_file(self.open(path.as_ref(), false)?)
+    }
+
+    /// Opens the writing end.
+    ///
+    /// # Errors
+    ///
+    /// The OS's `ENXIO` if there is no receiver, and `InvalidInput` if `path` is not a pipe.
+    pub fn open_sender(&self, path: impl AsRef<Path>) -> io::Result<Sender> {
+        Sender::from_file(self.open(path.as_ref(), true)?)
+    }
+
+    fn open(&self, path: &Path, write: bool) -> io::Result<File> {
+        let mut options = fs::OpenOptions::new();
+        options.read(!write || self.read_write).write(write || self.read_write);
+        options.custom_flags(libc::O_NONBLOCK).open(path)
+    }
+}
+
+/// Checks that `file` is a pipe that was not opened with only `wrong_mode`.
+fn check(file: &File, wrong_mode: OFlags) -> io::Result<()> {
+    let problem = if !file.metadata()?.file_type().is_fifo() {
+        "the file is not a pipe"
+    } else if rustix::fs::fcntl_getfl(file)? & OFlags::RWMODE == wrong_mode {
+        "the file is the pipe's other end"
+    } else {
+        return Ok(());
+    };
+    Err(io::Error::new(io::ErrorKind::InvalidInput, problem))
+}
+
+macro_rules! pipe_end {
+    ($(#[$doc:meta])* $name:ident, $interest:ident, $wrong_mode:ident) => {
+        $(#[$doc])*
+        #[derive(Debug)]
+        pub struct $name {
+            source: Source<mio::unix::pipe::$name>,
+        }
+
+        impl $name {
+            fn from_mio(end: mio::unix::pipe::$name) -> io::Result<Self> {
+                Ok(Self { source: Source::new(end, Interest::$interest)? })
+            }
+
+            /// Adopts this end of a pipe, and makes it non-blocking.
+            ///
+            /// # Errors
+            ///
+            /// `InvalidInput` if it is not a pipe, or is the other end.
+            pub fn from_file(file: File) -> io::Result<Self> {
+                check(&file, OFlags::$wrong_mode)?;
+                let end = mio::unix::pipe::$name::from(OwnedFd::from(file));
+                end.set_nonblocking(true)?;
+                Self::from_mio(end)
+            }
+
+            /// Like [`from_file`](Self::from_file).
+            pub fn from_owned_fd(fd: OwnedFd) -> io::Result<Self> {
+                Self::from_file(fd.into())
+            }
+
+            /// Leaves the runtime and returns the descriptor, made blocking, as a child process
+            /// expects it.
+            pub fn into_blocking_fd(self) -> io::Result<OwnedFd> {
+                self.source.get_ref().set_nonblocking(false)?;
+                self.into_nonblocking_fd()
+            }
+
+            /// Leaves the runtime and returns the descriptor, still non-blocking.
+            pub fn into_nonblocking_fd(self) -> io::Result<OwnedFd> {
+                Ok(self.source.into_inner().into())
+            }
+
+            readiness_methods!();
+        }
+
+        descriptor_traits!($name, this => this.source.get_ref());
+    };
+}
+
+pipe_end! {
+    /// The writing end of a pipe. The receiver sees the end of the stream once this is dropped.
+    Sender, WRITABLE, RDONLY
+}
+
+pipe_end! {
+    /// The reading end of a pipe.
+    Receiver, READABLE, WRONLY
+}
+
+impl Sender {
+    writer_methods!();
+}
+
+impl Receiver {
+    reader_methods!();
+
+    /// A named pipe that has had no sender yet reads as ended, so the first read is not tried
+    /// before the OS reports something.
+    fn poll_reported(
+        &self,
+        cx: &mut Context<'_>,
+        read: impl FnMut(&mio::unix::pipe::Receiver) -> io::Result<usize>,
+    ) -> Poll<io::Result<usize>> {
+        std::task::ready!(self.source.poll_read_ready(cx))?;
+        self.source.poll_read_with(cx, read)
+    }
+}
+
+impl AsyncRead for Receiver {
+    fn poll_read(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buf: &mut [u8],
+    ) -> Poll<io::Result<usize>> {
+        self.poll_reported(cx, |mut pipe| pipe.read(buf))
+    }
+
+    fn poll_read_vectored(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        bufs: &mut [IoSliceMut<'_>],
+    ) -> Poll<io::Result<usize>> {
+        self.poll_reported(cx, |mut pipe| pipe.read_vectored(bufs))
+    }
+}
+
+impl AsyncWrite for Sender {
+    fn poll_write(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buf: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        self.source.poll_write_with(cx, |mut pipe| pipe.write(buf))
+    }
+
+    fn poll_write_vectored(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        bufs: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
+        self.source.poll_write_with(cx, |mut pipe| pipe.write_vectored(bufs))
+    }
+
+    fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+
+    /// Does nothing: a pipe is closed by dropping it.
+    fn poll_close(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+}

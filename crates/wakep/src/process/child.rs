@@ -1,0 +1,119 @@
+//! A child that has been started.
+
+use std::io;
+use std::process::{self, ExitStatus, Output};
+
+use futures_util::future::try_join3;
+
+use super::{ChildStderr, ChildStdin, ChildStdout, sys};
+use crate::io::{AsyncRead, AsyncReadExt};
+
+/// A child process, from [`Command::spawn`](super::Command::spawn).
+#[derive(Debug)]
+pub struct Child {
+    /// The pipe to its standard input, if that is piped.
+    pub stdin: Option<ChildStdin>,
+    /// The pipe from its standard output, if that is piped.
+    pub stdout: Option<ChildStdout>,
+    /// The pipe from its standard error, if that is piped.
+    pub stderr: Option<ChildStderr>,
+    process: Process,
+}
+
+/// Has the destructor, so that callers can move the pipes out of a [`Child`].
+#[derive(Debug)]
+struct Process {
+    /// `None` only while it is dropped.
+    std: Option<process::Child>,
+    reaped: bool,
+    kill_on_drop: bool,
+}
+
+impl Process {
+    fn std(&mut self) -> &mut process::Child {
+        self.std.as_mut().expect("the child is there until it is dropped")
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if let Some(mut child) = self.std.take().filter(|_| !self.reaped) {
+            if self.kill_on_drop {
+                // Nobody is left to hear of a failure.
+                let _ = child.kill();
+            }
+            sys::reap_later(child);
+        }
+    }
+}
+
+impl Child {
+    pub(super) fn adopt(mut std: process::Child, kill_on_drop: bool) -> io::Result<Self> {
+        let (stdin, stdout, stderr) = (std.stdin.take(), std.stdout.take(), std.stderr.take());
+        // If its pipes cannot be set up, the caller never learns of the child, so it must not run.
+        let mut process = Process { std: Some(std), reaped: false, kill_on_drop: true };
+        let stdin = stdin.map(ChildStdin::from_std).transpose()?;
+        let stdout = stdout.map(ChildStdout::from_std).transpose()?;
+        let stderr = stderr.map(ChildStderr::from_std).transpose()?;
+        process.kill_on_drop = kill_on_drop;
+        Ok(Self { stdin, stdout, stderr, process })
+    }
+
+    /// Its process id, until it has been waited for: after that, the id may be another's.
+    pub fn id(&self) -> Option<u32> {
+        self.process.std.as_ref().filter(|_| !self.process.reaped).map(process::Child::id)
+    }
+
+    /// Kills it (with `SIGKILL` on Unix) without waiting. It is no error if it has ended.
+    pub fn start_kill(&mut self) -> io::Result<()> {
+        self.process.std().kill()
+    }
+
+    /// Kills it and waits for it to end.
+    pub async fn kill(&mut self) -> io::Result<()> {
+        self.start_kill()?;
+        self.wait().await.map(drop)
+    }
+
+    /// Its exit status, if it has ended.
+    pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
+        let status = self.process.std().try_wait()?;
+        self.process.reaped = status.is_some();
+        Ok(status)
+    }
+
+    /// Closes [`stdin`](Self::stdin), unless that has been taken, and waits for the child to end.
+    /// Later calls return the same status.
+    ///
+    /// # Cancel safety
+    ///
+    /// Dropping the future loses nothing.
+    pub async fn wait(&mut self) -> io::Result<ExitStatus> {
+        self.stdin = None;
+        if let Some(status) = self.try_wait()? {
+            return Ok(status);
+        }
+        let mut exit = sys::ExitWatch::new(self.process.std())?;
+        loop {
+            if let Some(status) = self.try_wait()? {
+                return Ok(status);
+            }
+            exit.changed().await?;
+        }
+    }
+
+    /// Waits for it to end, and collects what it writes to the pipes that have not been taken.
+    pub async fn wait_with_output(mut self) -> io::Result<Output> {
+        let (stdout, stderr) = (read_all(self.stdout.take()), read_all(self.stderr.take()));
+        let (status, stdout, stderr) = try_join3(self.wait(), stdout, stderr).await?;
+        Ok(Output { status, stdout, stderr })
+    }
+}
+
+async fn read_all(pipe: Option<impl AsyncRead + Unpin>) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if let Some(mut pipe) = pipe {
+        pipe.read_to_end(&mut bytes).await?;
+    }
+    Ok(bytes)
+}

@@ -1,0 +1,27 @@
+//! Sleeps, timeouts and intervals.
+//!
+//! A timer never fires early. On Linux it is precise to the OS's wake-up latency, well under a
+//! millisecond. It allocates nothing, and joins a runtime when it first has to wait: the current
+//! one, or else the default. If that runtime shuts down, the timer moves to another.
+//!
+//! ```
+//! use wakep::time::{Duration, sleep, timeout};
+//!
+//! # wakep::block_on(async {
+//! let slow = sleep(Duration::from_secs(60));
+//! assert!(timeout(Duration::from_millis(1), slow).await.is_err());
+//! # });
+//! ```
+
+pub mod error;
+mod interval;
+mod sleep;
+mod timeout;
+
+#[doc(no_inline)]
+pub use std::time::Duration;
+
+pub use interval::{Interval, MissedTickBehavior, interval, interval_at};
+pub use sleep::{Sleep, sleep, sleep_until};
+pub use timeout::{Timeout, timeout, timeout_at};
+pub use wakep_reactor::Instant;
