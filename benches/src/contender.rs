@@ -1,10 +1,16 @@
 //! wakep as a contender.
 
+use std::io;
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use futures::{AsyncReadExt, AsyncWriteExt, FutureExt};
 use wakep::JoinHandle;
+use wakep::net::{TcpListener, TcpStream};
 use wakep::task::JoinSet;
 use wakep_benches_harness::{Params, SUBJECT};
 use wakep_benches_workloads::peers::Unwrap;
-use wakep_benches_workloads::runtime::{BlockInPlace, Executor, Spawnable};
+use wakep_benches_workloads::runtime::{BlockInPlace, Executor, Runtime, Spawnable};
 
 /// The name under which wakep runs with its monitor off.
 pub const NO_HANDOFF: &str = "wakep-no-handoff";
@@ -55,6 +61,54 @@ impl Executor for Wakep {
             }
             sum
         }
+    }
+}
+
+impl Runtime for Wakep {
+    type Listener = TcpListener;
+    type Stream = TcpStream;
+
+    fn sleep(duration: Duration) -> impl Future<Output = ()> + Send {
+        wakep::time::sleep(duration)
+    }
+
+    fn sleep_until(deadline: Instant) -> impl Future<Output = ()> + Send {
+        wakep::time::sleep_until(deadline.into())
+    }
+
+    fn timeout<F: Future + Send>(
+        limit: Duration,
+        future: F,
+    ) -> impl Future<Output = Option<F::Output>> + Send {
+        wakep::time::timeout(limit, future).map(Result::ok)
+    }
+
+    fn spawn_blocking<T: Send + 'static>(
+        call: impl FnOnce() -> T + Send + 'static,
+    ) -> Self::Join<T> {
+        Unwrap(wakep::spawn_blocking(call))
+    }
+
+    fn listener(listener: std::net::TcpListener) -> io::Result<TcpListener> {
+        TcpListener::from_std(listener)
+    }
+
+    async fn accept(listener: &TcpListener) -> io::Result<TcpStream> {
+        let (stream, _) = listener.accept().await?;
+        stream.set_nodelay(true).map(|()| stream)
+    }
+
+    async fn connect(address: SocketAddr) -> io::Result<TcpStream> {
+        let stream = TcpStream::connect(address).await?;
+        stream.set_nodelay(true).map(|()| stream)
+    }
+
+    async fn read(stream: &mut TcpStream, buffer: &mut [u8]) -> io::Result<usize> {
+        stream.read(buffer).await
+    }
+
+    async fn write_all(stream: &mut TcpStream, bytes: &[u8]) -> io::Result<()> {
+        stream.write_all(bytes).await
     }
 }
 

@@ -14,6 +14,7 @@ use contender::{NO_HANDOFF, Wakep};
 fn main() -> ExitCode {
     let mut suite = Suite::default();
     workloads::enter_executor::<Wakep>(&mut suite);
+    workloads::enter_runtime::<Wakep>(&mut suite);
     workloads::enter_block_in_place::<Wakep>(&mut suite);
     workloads::enter_peers(&mut suite);
 
