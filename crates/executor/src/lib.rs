@@ -37,6 +37,8 @@ mod steal;
 mod sys;
 pub mod task;
 mod tenure;
+#[cfg(feature = "tokio-compat")]
+mod tokio_compat;
 mod watch;
 
 pub use block_on::block_on;
@@ -45,5 +47,4 @@ pub use current::{EnterGuard, with_reactor};
 pub use handle::{Handle, TryCurrentError};
 pub use handoff::block_in_place;
 pub use runtime::Runtime;
-pub use scheduler::set_thread_wrapper;
 pub use task::{JoinError, JoinHandle, spawn, spawn_blocking, spawn_expendable, yield_now};

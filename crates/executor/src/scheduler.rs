@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicIsize};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Weak};
 use std::task::Waker;
 use std::thread::Thread;
 
@@ -29,19 +29,13 @@ use crate::task::{BlockingJob, Runnable, UnclaimedPanics};
 use crate::watch::Watch;
 use crate::{current, sys};
 
-static THREAD_WRAPPER: OnceLock<fn(&mut dyn FnMut())> = OnceLock::new();
+#[cfg(feature = "tokio-compat")]
+pub(crate) use crate::tokio_compat::wrap_thread;
 
-/// Sets what runs round each runtime thread that starts from now on, and round each `block_on`.
-/// The first call counts.
-pub fn set_thread_wrapper(wrapper: fn(&mut dyn FnMut())) {
-    THREAD_WRAPPER.get_or_init(|| wrapper);
-}
-
+/// Runs the whole work of a runtime thread, or of a `block_on`.
+#[cfg(not(feature = "tokio-compat"))]
 pub(crate) fn wrap_thread(work: &mut dyn FnMut()) {
-    match THREAD_WRAPPER.get() {
-        Some(wrapper) => wrapper(work),
-        None => work(),
-    }
+    work();
 }
 
 pub(crate) struct Scheduler {
@@ -73,6 +67,8 @@ impl Scheduler {
     /// Starts the monitor and an M for each P.
     pub(crate) fn start(config: Config) -> io::Result<Arc<Self>> {
         sys::prepare();
+        #[cfg(feature = "tokio-compat")]
+        crate::tokio_compat::start()?;
         hooks::install(Hooks { before_blocking: handoff::release_processor });
         if config.start_paused {
             wakep_reactor::set_clock_hook(current::paused_time);
