@@ -117,3 +117,12 @@ impl BlockInPlace for Wakep {
         wakep::block_in_place(call)
     }
 }
+
+#[cfg(feature = "http")]
+impl wakep_benches_workloads::http::Hyper for Wakep {
+    type Io = TcpStream;
+
+    fn io(stream: TcpStream) -> TcpStream {
+        stream
+    }
+}

@@ -16,6 +16,8 @@ fn main() -> ExitCode {
     workloads::enter_executor::<Wakep>(&mut suite);
     workloads::enter_runtime::<Wakep>(&mut suite);
     workloads::enter_block_in_place::<Wakep>(&mut suite);
+    #[cfg(feature = "http")]
+    workloads::http::enter::<Wakep>(&mut suite);
     workloads::enter_peers(&mut suite);
 
     // Workloads that name wakep's own types, or have their own contenders, are entered here.
