@@ -50,7 +50,7 @@ func tickBeside(p Params, culprit func(time.Duration)) (start, end time.Duration
 		}
 		report <- append(times, time.Since(origin))
 	}()
-	settle()
+	time.Sleep(time.Duration(p.Arg("lead_millis")) * time.Millisecond)
 	start = time.Since(origin)
 	joinAll(p.Count, func() { culprit(duration) })
 	end = time.Since(origin)

@@ -8,21 +8,30 @@ use std::{hint, thread};
 use wakep_benches_harness::{Against, Measured, Metric, Need, Params, Suite, Workload, sys};
 
 use crate::latch::triangle;
-use crate::pace::settle;
 use crate::runtime::Runtime;
 
 const GROUP: &str = "handoff";
 const TICK: Duration = Duration::from_millis(1);
+/// How long the ticker runs alone first. Go's monitor looks less often after some tens of quiet
+/// milliseconds, so a short lead shows Go at its best.
+const LEAD_MILLIS: usize = 5;
+/// A lead after which any monitor has backed off.
+const QUIET_LEAD_MILLIS: usize = 200;
 
 pub(super) fn enter<R: Runtime>(suite: &mut Suite) {
     let stall = |name, tasks, verb, go| {
         let method = format!("The longest gap of a 1 ms ticker while {tasks} tasks {verb} 150 ms.");
         let workload = Workload::new(GROUP, name, method).count(tasks).arg("millis", 150);
-        workload.go(go).metric(Metric::LONGEST)
+        workload.arg("lead_millis", LEAD_MILLIS).go(go).metric(Metric::LONGEST)
     };
     let block = stall("stall-block", 6, "block for", "stallBlock").headline();
     let block = block.target("go", 1.0).target("tokio", 100.0);
     suite.add(block, R::NAME, |p| longest_gap::<R>(p, thread::sleep));
+    let method = "`stall-block` with two blockers, after 200 ms in which only the ticker ran.";
+    let quiet = Workload::new(GROUP, "stall-block-quiet", method).count(2).arg("millis", 150);
+    let quiet = quiet.arg("lead_millis", QUIET_LEAD_MILLIS).go("stallBlock");
+    let quiet = quiet.metric(Metric::LONGEST).target("go", 1.0);
+    suite.add(quiet, R::NAME, |p| longest_gap::<R>(p, thread::sleep));
     let six = stall("stall-spin", 6, "spin for", "stallSpin").target("go", 2.0);
     suite.add(six, R::NAME, |p| longest_gap::<R>(p, spin));
     let past_the_cap = stall("stall-spin-32", 32, "spin for", "stallSpin").long();
@@ -34,7 +43,8 @@ pub(super) fn enter<R: Runtime>(suite: &mut Suite) {
              counting those that it missed."
         );
         let workload = Workload::new(GROUP, format!("blockers-{tasks}"), method).count(tasks);
-        let workload = workload.arg("millis", millis).go("blockers");
+        let workload =
+            workload.arg("millis", millis).arg("lead_millis", LEAD_MILLIS).go("blockers");
         let workload = workload.metric(Metric::P99).target("go", 1.0);
         let workload = workload.metric(Metric::FINISH).target("go", 1.0);
         suite.add(if tasks > 100 { workload.long() } else { workload }, R::NAME, blockers::<R>);
@@ -85,7 +95,7 @@ fn tick_beside<R: Runtime>(params: &Params, culprit: fn(Duration)) -> Ticks {
         times.push(Instant::now());
         report.send(times).expect("`main` waits");
     });
-    settle();
+    thread::sleep(Duration::from_millis(params.arg("lead_millis") as u64));
     let start = Instant::now();
     let task = move |n| async move {
         culprit(duration);

@@ -46,7 +46,8 @@ pub fn enter<R: Hyper>(suite: &mut Suite) {
     let steady = Workload::new("handoff", "http-blocking", method).count(3_000).load(fixed_rate);
     let steady = steady.arg("rate", 4_000).metric(Metric::P99).target("tokio", 10.0);
     suite.add(blocking(steady.metric(Metric::P50)), R::NAME, server::blocking::<R>);
-    let method = "The same server under wrk, over 256 connections for 1 s.".to_owned();
+    let method =
+        "The server of `http-blocking` under wrk, over 256 connections for 1 s.".to_owned();
     let saturated = under_wrk("handoff", "http-blocking-wrk", method, 256).target("tokio", 5.0);
     suite.add(blocking(saturated.long()), R::NAME, server::blocking::<R>);
 }

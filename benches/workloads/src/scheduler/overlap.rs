@@ -15,7 +15,7 @@ pub(super) fn enter<R: Executor>(suite: &mut Suite) {
     let method = "A task spawns a 200 µs child, computes for 200 µs, then joins it.";
     let spawn = workload("overlap-spawn", method).go("overlapSpawn");
     suite.add(spawn, R::NAME, |p| run::<R, _>(p, spawn_then_compute::<R>));
-    let method = "The same, waking a task that exists through async-channel (in Go, a channel).";
+    let method = "`overlap-spawn`, but waking a task through async-channel (in Go, a channel).";
     let wake = workload("overlap-wake", method).go("overlapWake");
     suite.add(wake, R::NAME, |p| run::<R, _>(p, wake_then_compute::<R>));
 }

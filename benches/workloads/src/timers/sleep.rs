@@ -18,7 +18,7 @@ pub(super) fn enter<R: Runtime>(suite: &mut Suite) {
     suite.add(workload, R::NAME, memory::<R>);
 
     let method = "How much longer than 250 µs one task's sleep takes on an idle runtime.";
-    let workload = Workload::new(GROUP, "sleep-overshoot", method).count(150).arg("micros", 250);
+    let workload = Workload::new(GROUP, "sleep-overshoot", method).count(100).arg("micros", 250);
     let workload = workload.go("sleepOvershoot").headline().metric(Metric::P50);
     let workload = workload.target("tokio", 8.0).target("go", 8.0).metric(Metric::P99);
     suite.add(workload, R::NAME, overshoot::<R>);
