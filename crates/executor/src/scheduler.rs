@@ -88,7 +88,10 @@ impl Scheduler {
             || (0..scheduler.config.procs).try_for_each(|_| scheduler.start_machine(false));
         monitor.and_then(|()| machines()).map(|()| scheduler.clone()).map_err(|error| {
             scheduler.close();
-            io::Error::new(error.kind(), format!("cannot start the runtime's threads: {error}"))
+            let stack = scheduler.config.thread_stack_size;
+            let stack = stack.map(|size| format!(" with a thread_stack_size of {size}"));
+            let what = format!("cannot start the runtime's threads{}", stack.unwrap_or_default());
+            io::Error::new(error.kind(), format!("{what}: {error}"))
         })
     }
 

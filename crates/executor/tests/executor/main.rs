@@ -1,5 +1,11 @@
 //! The executor, through the names that users import.
 
-#[allow(dead_code)]
+mod handoff;
+#[cfg(target_os = "linux")]
+mod resources;
+mod scheduling;
+mod settings;
+mod shutdown;
+mod stress;
 mod support;
 mod tasks;

@@ -59,3 +59,33 @@ impl<F: FnMut()> Drop for OnDrop<F> {
         (self.0)();
     }
 }
+
+/// Raised once, and seen by all its clones.
+#[derive(Clone, Default)]
+pub struct Flag(Count);
+
+impl Flag {
+    pub fn raise(&self) {
+        self.0.bump();
+    }
+
+    pub fn is_raised(&self) -> bool {
+        self.0.get() > 0
+    }
+
+    /// Blocks the thread, asleep, without telling the runtime.
+    pub fn sleep_until_raised(&self) {
+        while !self.is_raised() {
+            std::thread::sleep(ms(2));
+        }
+    }
+
+    pub fn compute_until_raised(&self) {
+        while !self.is_raised() {}
+    }
+}
+
+/// The number of hand-offs so far.
+pub fn handoffs(runtime: &Runtime) -> u64 {
+    runtime.handle().metrics().total.handoffs
+}

@@ -15,6 +15,7 @@ use wakep_testkit::{child_output, eventually, time_limit};
 
 use crate::support::{Count, OnDrop, in_task, runtime, strict_runtime};
 
+#[expect(clippy::manual_async_fn, reason = "recursion needs `Send` spelled out")]
 fn tree(depth: u32) -> impl Future<Output = u64> + Send {
     async move {
         let children = if depth == 0 { 0 } else { 5 };
