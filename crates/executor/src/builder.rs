@@ -11,7 +11,7 @@ use crate::scheduler::Scheduler;
 const MAX_PROCS: usize = 4096;
 
 /// The smallest stack on which the scheduler itself is sure to fit.
-const MIN_STACK_SIZE: usize = 32 * 1024;
+const MIN_STACK_SIZE: usize = 64 * 1024;
 
 /// Sets up a [`Runtime`]. Get one from [`Runtime::builder`].
 ///
@@ -99,7 +99,7 @@ impl Builder {
         self
     }
 
-    /// Sets the stack size of the runtime's threads, in bytes, at least 32 KiB. The default is
+    /// Sets the stack size of the runtime's threads, in bytes, at least 64 KiB. The default is
     /// that of [`std::thread`].
     pub fn thread_stack_size(mut self, bytes: usize) -> Self {
         self.config.thread_stack_size = Some(bytes);

@@ -12,14 +12,18 @@ use std::sync::atomic::Ordering::Relaxed;
 use crate::clock::{MICROSECOND, Nanos};
 use crate::task::Site;
 
-/// A wait that another thread could have shortened: about what it takes to wake one.
+/// A wait that another thread could have shortened: about what it costs to wake one. A pair's score
+/// rises by one for each such span that a task waits, and falls by one for each shorter wait.
 const LONG_WAIT: Nanos = 8 * MICROSECOND;
 
-/// Short waits in a row after which a pair that once waited long is no longer expected to.
-const MEMORY: u8 = 8;
+/// The score above which a long wait is expected. One interrupt in a short wait stays below it.
+const THRESHOLD: u8 = 4;
 
-/// The same for a pair that has not been seen: it gets the benefit of the doubt, briefly.
-const DOUBT: u8 = 3;
+/// The highest score, which bounds how many short waits it takes to end the expectation.
+const MAX_SCORE: u8 = THRESHOLD + 8;
+
+/// The score of a pair that has not been seen: it gets the benefit of the doubt, briefly.
+const DOUBT: u8 = THRESHOLD + 3;
 
 const TABLE_BITS: u32 = 10;
 
@@ -48,12 +52,15 @@ impl Foresight {
 
     #[inline]
     pub(crate) fn expects_long_wait(&self, pair: Pair) -> bool {
-        self.0[pair.0].load(Relaxed) > 0
+        self.0[pair.0].load(Relaxed) > THRESHOLD
     }
 
     pub(crate) fn learn(&self, pair: Pair, wait: Nanos) {
         let old = self.0[pair.0].load(Relaxed);
-        let new = if wait >= LONG_WAIT { MEMORY } else { old.saturating_sub(1) };
+        let new = match wait / LONG_WAIT {
+            ..=0 => old.saturating_sub(1),
+            spans => (Nanos::from(old) + spans).min(MAX_SCORE.into()) as u8,
+        };
         if new != old {
             self.0[pair.0].store(new, Relaxed);
         }
@@ -74,8 +81,8 @@ mod tests {
             let expected = |_: &u8| foresight.expects_long_wait(pair);
             (0..u8::MAX).take_while(expected).inspect(|_| foresight.learn(pair, 0)).count()
         };
-        assert_eq!(short_waits_until_unexpected(), DOUBT.into());
-        foresight.learn(pair, LONG_WAIT);
-        assert_eq!(short_waits_until_unexpected(), MEMORY.into());
+        assert_eq!(short_waits_until_unexpected(), 3);
+        foresight.learn(pair, 20 * LONG_WAIT);
+        assert_eq!(short_waits_until_unexpected(), 8);
     }
 }

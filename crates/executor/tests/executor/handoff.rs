@@ -167,7 +167,7 @@ fn hand_off_has_its_own_allowance_when_the_pool_is_full() {
             move || barrier.wait().is_leader()
         };
         let mut all: Vec<_> = (0..8).map(|_| spawn_blocking(meet())).collect();
-        all.extend((0..3).map(|_| meet()).map(|meet| spawn(async { meet() })));
+        all.extend((0..3).map(|_| meet()).map(|meet| spawn(async move { meet() })));
         futures::future::try_join_all(all)
             .await
             .unwrap()

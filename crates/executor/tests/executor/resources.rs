@@ -8,7 +8,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use wakep::{Runtime, spawn, yield_now};
 use wakep_testkit::{eventually, in_child_process};
 
-use crate::support::{Count, Flag, compute, handoffs, in_task, ms, runtime};
+use crate::support::{Count, Flag, OnDrop, compute, handoffs, in_task, ms, runtime};
 
 fn field(status: &str, name: &str) -> u64 {
     let line = status.lines().find_map(|line| line.strip_prefix(name)).unwrap();
@@ -57,8 +57,11 @@ fn while_threads_are_refused_nothing_is_lost_or_spins_and_work_resumes_afterward
             .unwrap();
 
         let release = Flag::default();
-        let held = release.clone();
-        runtime.spawn(async move { held.sleep_until_raised() });
+        let _release = OnDrop(|| release.raise());
+        let (held, started) = (release.clone(), Count::default());
+        let counted = started.clone();
+        runtime.spawn(async move { (counted.bump(), held.sleep_until_raised()) });
+        eventually(|| started.get() == 1);
         let (task, job) = (runtime.spawn(async { 1 }), runtime.spawn_blocking(|| 2));
         eventually(|| handoffs(&runtime) == 1);
         let cpu = || {
@@ -71,7 +74,6 @@ fn while_threads_are_refused_nothing_is_lost_or_spins_and_work_resumes_afterward
 
         setrlimit(Resource::As, allowed).unwrap();
         assert_eq!(runtime.block_on(task).unwrap() + runtime.block_on(job).unwrap(), 3);
-        release.raise();
     });
 }
 

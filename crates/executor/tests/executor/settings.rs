@@ -69,7 +69,7 @@ fn a_bad_builder_value_is_refused_by_name() {
 #[test]
 fn extreme_limits_work_and_threads_get_their_name() {
     let _limit = time_limit();
-    let builder = Runtime::builder().procs(1).thread_name("mine").thread_stack_size(32 * 1024);
+    let builder = Runtime::builder().procs(1).thread_name("mine").thread_stack_size(64 * 1024);
     let builder = builder.max_blocking_threads(usize::MAX).max_handoff_threads(usize::MAX);
     let runtime = builder.thread_keep_alive(std::time::Duration::MAX).build().unwrap();
     let name = || std::thread::current().name().map(str::to_owned);

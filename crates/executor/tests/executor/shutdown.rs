@@ -53,7 +53,7 @@ fn after_a_timeout_a_stuck_task_is_dropped_once_its_poll_returns() {
 #[test]
 fn the_end_of_main_drops_waiting_tasks_finishes_jobs_and_leaves_stuck_polls() {
     #[wakep::main(procs = 1)]
-    async fn main(ended: Count) {
+    async fn program(ended: Count) {
         let (guard, job_guard, started) = (ended.guard(), ended.guard(), Count::default());
         let (in_job, in_poll) = (started.clone(), started.clone());
         spawn(async move { (pending::<()>().await, guard).0 });
@@ -63,7 +63,7 @@ fn the_end_of_main_drops_waiting_tasks_finishes_jobs_and_leaves_stuck_polls() {
     }
     in_child_process(|| {
         let (ended, start) = (Count::default(), Instant::now());
-        main(ended.clone());
+        program(ended.clone());
         assert_eq!(ended.get(), 2);
         assert!(start.elapsed() < ms(10_000));
     });
