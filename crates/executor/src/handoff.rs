@@ -16,6 +16,7 @@ use crate::machine::{Machine, MachineStatus};
 use crate::processor::Processor;
 use crate::scheduler::Scheduler;
 use crate::task::Site;
+use crate::tenure::Verdict;
 
 /// Detached threads that compute, for each P. More would add no CPU, only contention for it.
 const COMPUTING_PER_PROCESSOR: usize = 4;
@@ -83,10 +84,12 @@ impl Handoffs {
 impl Scheduler {
     /// Takes the P from an M that is still in the poll numbered `polls`, if the caps allow.
     pub(crate) fn seize(&self, machine: &MachineStatus, polls: u64, kind: HandoffKind) -> bool {
-        let still_stuck = |processor: &Processor| {
-            processor.status.progress.polls.get() == polls && self.detach(machine, kind)
+        let decide = |processor: &mut Processor| {
+            let stuck =
+                processor.status.progress.polls.get() == polls && self.detach(machine, kind);
+            if stuck { Verdict::Seize } else { Verdict::Leave }
         };
-        let seized = self.is_within_caps(kind).then(|| machine.tenure.seize(still_stuck));
+        let seized = self.is_within_caps(kind).then(|| machine.tenure.intervene(decide));
         seized.flatten().map(|processor| self.pass_on(processor)).is_some()
     }
 
@@ -139,9 +142,9 @@ impl Scheduler {
         true
     }
 
-    fn pass_on(&self, processor: Box<Processor>) {
+    fn pass_on(&self, mut processor: Box<Processor>) {
         processor.status.progress.handoffs.add(1);
-        processor.status.offer_run_next();
+        processor.queue.expose();
         *processor.status.holder.lock() = None;
         self.deliver(self.idle.put(processor));
     }

@@ -120,6 +120,11 @@ impl<P, T> Idle<P, T> {
         self.hints.spinning.load(Relaxed)
     }
 
+    /// Whether every P is held by an M that has work.
+    pub(crate) fn is_all_busy(&self) -> bool {
+        self.idle_processors() == 0 && self.spinners() == 0
+    }
+
     pub(crate) fn has_poller(&self) -> bool {
         self.hints.has_poller.load(Relaxed)
     }

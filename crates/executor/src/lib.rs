@@ -28,7 +28,6 @@ mod primitives;
 mod processor;
 mod quiescence;
 mod registry;
-mod run_next;
 mod run_queue;
 mod runtime;
 mod scheduler;

@@ -17,11 +17,9 @@ use wakep_reactor::Instant;
 
 use crate::clock::{self, Nanos};
 use crate::current;
-use crate::foresight::Pair;
 use crate::handoff::Detachment;
 use crate::idle::Sleeper;
 use crate::processor::Processor;
-use crate::run_queue::Placed;
 use crate::scheduler::Scheduler;
 use crate::steal::Pace;
 use crate::sys::ThreadProbe;
@@ -187,7 +185,7 @@ impl Machine {
         self.restocked.set(false);
         if self.stop_spinning() {
             self.scheduler.summon_if_work();
-        } else if self.holder.visit().is_some_and(|processor| processor.queue.has_backlog()) {
+        } else if self.holder.visit().is_some_and(|processor| processor.queue.has_stealable()) {
             self.scheduler.summon_if_wanted();
         }
     }
@@ -206,7 +204,7 @@ impl Machine {
     fn tick(&self, mut processor: Visit<'_, Processor>) {
         let (scheduler, now) = (&*self.scheduler, clock::now());
         self.recent_time.set(now);
-        let io_is_due = processor.tick(now);
+        let io_is_due = processor.tick(now, scheduler.idle.is_all_busy());
         drop(processor);
         self.run_reactor(now, io_is_due);
         if let Some(mut processor) = self.holder.visit() {
@@ -250,7 +248,7 @@ impl Machine {
             tasks.drain(..).for_each(|task| self.scheduler.inject_woken(task));
             return false;
         };
-        tasks.drain(..).for_each(|task| _ = processor.queue.push_back(task));
+        tasks.drain(..).for_each(|task| processor.queue.push_woken(task));
         self.restocked.set(true);
         true
     }
@@ -261,9 +259,14 @@ impl Machine {
         let Some(mut processor) = self.holder.visit() else {
             return self.scheduler.inject_spawned(task);
         };
-        let site = task.metadata().site();
-        let placed = processor.queue.push_spawned(task, self.phase.get() == Phase::FirstPoll);
-        self.announce(processor, placed, site);
+        if !processor.queue.may_nest_spawn(self.phase.get() == Phase::FirstPoll) {
+            processor.queue.push_spawned(task);
+        } else if processor.queue.is_next_free() {
+            return self.push_next(processor, task);
+        } else {
+            processor.queue.push_nested(task);
+        }
+        self.announce(processor);
     }
 
     /// Queues a task that code on this thread has woken, or that was woken during its own poll.
@@ -276,31 +279,33 @@ impl Machine {
         let Some(mut processor) = self.holder.visit() else {
             return self.scheduler.inject_woken(task);
         };
-        if yielded {
-            // Alone, it runs again here at once; in company, the next tick shares the work.
-            processor.queue.push_yielded(task, &self.scheduler.global);
-        } else if phase == Phase::Ended {
+        let queue = &mut processor.queue;
+        // After a yield or a task's end this M is about to be free, so it summons nobody.
+        match phase {
+            _ if yielded => queue.push_yielded(task, &self.scheduler.global),
+            Phase::Ended if queue.is_next_free() && !queue.has_stealable() => queue.push_next(task),
             // Behind the ended task's siblings, so that one poll of the parent joins many.
-            processor.queue.push_back(task);
-        } else {
-            let site = task.metadata().site();
-            let placed = processor.queue.push_next(task);
-            self.announce(processor, placed, site);
+            Phase::Ended => queue.push_woken(task),
+            _ if queue.is_next_free() => self.push_next(processor, task),
+            _ => {
+                queue.push_woken(task);
+                self.announce(processor);
+            }
         }
     }
 
-    /// Summons an M for a task that the running poll has queued, if that is likely to pay.
     #[inline]
-    fn announce(&self, mut processor: Visit<'_, Processor>, placed: Placed, queued: Site) {
-        let scheduler = &*self.scheduler;
-        if placed == Placed::RunNext {
-            let pair = Pair::new(self.status.activity.site.get(), queued);
-            if !processor.note_run_next(pair, &scheduler.foresight) {
-                return;
-            }
+    fn push_next(&self, mut processor: Visit<'_, Processor>, task: Runnable) {
+        if processor.push_next(task, self.status.activity.site.get(), &self.scheduler.foresight) {
+            self.announce(processor);
         }
+    }
+
+    /// Ends a visit that has left a task for thieves, and summons one if none is about.
+    #[inline]
+    fn announce(&self, processor: Visit<'_, Processor>) {
         drop(processor);
-        if scheduler.idle.wants_summons() {
+        if self.scheduler.idle.wants_summons() {
             self.summon_mid_poll();
         }
     }

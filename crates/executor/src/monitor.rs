@@ -1,7 +1,7 @@
 //! The monitor: a thread without a P that notices Ms stuck in one poll.
 //!
 //! An M is *stuck* if its P's poll count is the same at two looks. The monitor then lets thieves
-//! have its run-next task, and fires its timers. If work waits and no P is idle, it hands the P off:
+//! have its hidden tasks, and fires its timers. If work waits and no P is idle, it hands the P off:
 //!
 //! | The thread | Known by | Loses its P |
 //! |---|---|---|
@@ -44,6 +44,8 @@ const SLICE: Nanos = 2 * MILLISECOND;
 struct Sighting {
     machine: Arc<MachineStatus>,
     polls: u64,
+    /// Tasks stolen so far, by all Ps.
+    steals: u64,
     announcements: u32,
     at: Nanos,
     cpu_time: Option<Nanos>,
@@ -81,6 +83,7 @@ impl<'a> Monitor<'a> {
         let now = clock::now();
         let interval = |last_handoff: Nanos| ((now - last_handoff) / BACKOFF).clamp(QUICK, PERIOD);
         let overdue = OVERDUE.min(interval(self.last_handoff) - QUICK);
+        let steals = self.scheduler.processors.iter().map(|it| it.progress.steals.get()).sum();
         let mut confirm_soon = false;
         for (index, processor) in self.scheduler.processors.iter().enumerate() {
             let before = self.sightings[index].take();
@@ -88,7 +91,7 @@ impl<'a> Monitor<'a> {
                 continue;
             }
             processor.nudge();
-            let Some(mut seen) = Sighting::of(processor, now) else { continue };
+            let Some(mut seen) = Sighting::of(processor, now, steals) else { continue };
             let before = before.filter(|before| Arc::ptr_eq(&before.machine, &seen.machine));
             match before {
                 Some(before) if before.polls == seen.polls => {
@@ -111,8 +114,8 @@ impl<'a> Monitor<'a> {
     fn relieve(&mut self, index: usize, before: &Sighting, seen: &Sighting) -> bool {
         let scheduler = self.scheduler;
         let processor = &scheduler.processors[index];
-        processor.offer_run_next();
-        if scheduler.idle.idle_processors() > 0 || scheduler.idle.spinners() > 0 {
+        processor.expose();
+        if !scheduler.idle.is_all_busy() {
             if !scheduler.idle.has_poller() || processor.has_stealable() {
                 scheduler.summon();
             }
@@ -126,7 +129,7 @@ impl<'a> Monitor<'a> {
             scheduler.poll_io(&mut self.wakers);
             wakep_reactor::wake_all(&mut self.wakers);
         }
-        if scheduler.idle.idle_processors() > 0 || scheduler.idle.spinners() > 0 {
+        if !scheduler.idle.is_all_busy() {
             return false;
         }
         let work_waits = scheduler.has_work();
@@ -135,22 +138,28 @@ impl<'a> Monitor<'a> {
         if !work_waits && !events_may_come {
             return false;
         }
-        // Replacing a sleeper ahead of an event costs nothing; a second busy thread would.
+        // A poll that only spawns, and whose spawns thieves keep taking, holds nobody up.
+        let feeds_thieves = seen.steals != before.steals
+            && processor.queue.has_only_spawns()
+            && scheduler.global.is_empty();
+        // Replacing a sleeper ahead of need costs nothing; another busy thread would.
+        let needs_core = work_waits && !feeds_thieves;
         let kind =
-            seen.diagnose(before).filter(|&kind| work_waits || kind != HandoffKind::Computing);
+            seen.diagnose(before).filter(|&kind| needs_core || kind != HandoffKind::Computing);
         kind.is_some_and(|kind| scheduler.seize(&seen.machine, seen.polls, kind))
     }
 }
 
 impl Sighting {
     /// `None` unless the P's holder is in a poll.
-    fn of(processor: &ProcessorStatus, at: Nanos) -> Option<Self> {
+    fn of(processor: &ProcessorStatus, at: Nanos, steals: u64) -> Option<Self> {
         let machine = processor.holder.lock().clone()?;
         machine.activity.running()?;
         let cpu_time = machine.probe.cpu_time();
         Some(Self {
             polls: processor.progress.polls.get(),
             announcements: machine.activity.announcements.load(Relaxed),
+            steals,
             at,
             cpu_time,
             slice_start: cpu_time.unwrap_or(at),

@@ -19,6 +19,7 @@ impl Machine {
         let scheduler = &*self.scheduler;
         let mut given_up = self.holder.replace(None);
         match &mut given_up {
+            Some(processor) if scheduler.is_closed() => processor.queue.expose(),
             Some(processor) => processor.fall_dormant(),
             None => scheduler.reattach(&self.status),
         }

@@ -14,6 +14,8 @@ use crate::clock::{self, MICROSECOND, Nanos};
 use crate::foresight::{Foresight, Pair};
 use crate::machine::MachineStatus;
 use crate::run_queue::{GlobalQueue, LocalQueue, RemoteQueue};
+use crate::task::{Runnable, Site};
+use crate::tenure::Verdict;
 
 /// The time aimed at between ticks, which bounds how late a busy P fires a timer.
 const TICK: Nanos = 20 * MICROSECOND;
@@ -30,10 +32,8 @@ const IO_INTERVAL: Nanos = 150 * MICROSECOND;
 /// One in so many run-next pushes that are expected not to wait is timed, to notice a change.
 const SAMPLE_EVERY: u32 = 128;
 
-/// How long an offered run-next task is left to its own P before a thief takes it.
-const OFFER_GRACE: Nanos = MICROSECOND;
-
-const NOT_OFFERED: Nanos = Nanos::MAX;
+/// The stride from which polls count as short: so short that one atomic more is felt.
+const SHORT_POLLS: u32 = 32;
 
 /// A counter that only the holder of its P writes.
 #[derive(Default)]
@@ -59,29 +59,22 @@ pub(crate) struct Progress {
     pub(crate) parks: Counter,
     pub(crate) handoffs: Counter,
     last_tick: AtomicI64,
-}
-
-/// What spinners read all the time, and is rarely written. All are hints.
-struct Signals {
-    /// Since when the run-next task may be stolen.
-    offered_at: AtomicI64,
     nudged: AtomicBool,
-    /// The P is idle and its queues are empty.
-    dormant: AtomicBool,
 }
 
 /// A P as other threads see it.
 pub(crate) struct ProcessorStatus {
     pub(crate) queue: RemoteQueue,
     pub(crate) progress: CachePadded<Progress>,
-    signals: CachePadded<Signals>,
+    /// The P is idle and its queues are empty. Only a hint, which spares thieves a look.
+    dormant: AtomicBool,
     /// The M that last acquired it.
     pub(crate) holder: Mutex<Option<Arc<MachineStatus>>>,
 }
 
 impl ProcessorStatus {
     pub(crate) fn is_dormant(&self) -> bool {
-        self.signals.dormant.load(Relaxed)
+        self.dormant.load(Relaxed)
     }
 
     pub(crate) fn last_tick(&self) -> Nanos {
@@ -90,23 +83,23 @@ impl ProcessorStatus {
 
     /// Makes the P tick before its next poll.
     pub(crate) fn nudge(&self) {
-        self.signals.nudged.store(true, Relaxed);
+        self.progress.nudged.store(true, Relaxed);
     }
 
-    /// Lets thieves take the run-next task until the P's next tick, which comes before its next poll.
-    pub(crate) fn offer_run_next(&self) {
-        self.signals.offered_at.store(Nanos::MIN, Relaxed);
-        self.nudge();
-    }
-
-    /// Whether a thief may take the run-next task at the time `now`.
-    pub(crate) fn offers_run_next(&self, now: Nanos) -> bool {
-        self.signals.offered_at.load(Relaxed) < now - OFFER_GRACE && !self.queue.next.is_empty()
-    }
-
-    /// Whether a thief would find a task here, now or after the grace.
+    /// Whether a thief would find a task here.
     pub(crate) fn has_stealable(&self) -> bool {
-        !self.is_dormant() && (self.queue.has_backlog() || self.offers_run_next(NOT_OFFERED))
+        !self.is_dormant() && self.queue.has_stealable()
+    }
+
+    /// Makes the hidden tasks stealable from outside, unless the holder is just using the queues.
+    pub(crate) fn expose(&self) {
+        let holder = (self.queue.hidden() > 0).then(|| self.holder.lock().clone()).flatten();
+        if let Some(holder) = holder {
+            holder.tenure.intervene(|processor| {
+                processor.queue.expose();
+                Verdict::Leave
+            });
+        }
     }
 }
 
@@ -131,11 +124,7 @@ impl Processor {
         let status = Arc::new(ProcessorStatus {
             queue: queue.remote(),
             progress: CachePadded::default(),
-            signals: CachePadded::new(Signals {
-                offered_at: AtomicI64::new(NOT_OFFERED),
-                nudged: AtomicBool::new(false),
-                dormant: AtomicBool::new(true),
-            }),
+            dormant: AtomicBool::new(true),
             holder: Mutex::new(None),
         });
         Box::new(Self {
@@ -155,7 +144,7 @@ impl Processor {
     pub(crate) fn resume(&mut self, holder: &Arc<MachineStatus>, now: Nanos) {
         *self.status.holder.lock() = Some(holder.clone());
         self.status.progress.last_tick.store(now, Relaxed);
-        if self.status.signals.dormant.swap(false, Relaxed) {
+        if self.status.dormant.swap(false, Relaxed) {
             (self.turn_started, self.io_polled) = (now, now);
         }
         (self.stride, self.until_tick, self.until_sample) = (1, 1, 0);
@@ -164,21 +153,29 @@ impl Processor {
     /// Ends a tenure with empty queues.
     pub(crate) fn fall_dormant(&mut self) {
         self.status.progress.parks.add(1);
-        self.status.signals.dormant.store(true, Relaxed);
+        self.status.dormant.store(true, Relaxed);
     }
 
-    /// Notes a push to the run-next slot, and says whether thieves are welcome to it.
+    /// Queues a task to run right after the current poll, which belongs to a task from `running`.
+    /// Says whether thieves can take it, as they can if that poll is expected to last.
     #[inline]
-    pub(crate) fn note_run_next(&mut self, pair: Pair, foresight: &Foresight) -> bool {
+    pub(crate) fn push_next(
+        &mut self,
+        task: Runnable,
+        running: Site,
+        foresight: &Foresight,
+    ) -> bool {
+        let pair = Pair::new(running, task.metadata().site());
         let offer = foresight.expects_long_wait(pair);
         if offer || self.until_sample == 0 {
-            let now = clock::now();
-            (self.sample, self.until_sample) = (Some((pair, now)), SAMPLE_EVERY);
-            if offer {
-                self.status.signals.offered_at.store(now, Relaxed);
-            }
+            (self.sample, self.until_sample) = (Some((pair, clock::now())), SAMPLE_EVERY);
         } else {
             self.until_sample -= 1;
+        }
+        if offer {
+            self.queue.push_nested(task)
+        } else {
+            self.queue.push_next(task)
         }
         offer
     }
@@ -196,9 +193,8 @@ impl Processor {
         if let Some((pair, since)) = self.sample {
             self.sample = None;
             foresight.learn(pair, clock::now() - since);
-            self.withdraw_offer();
         }
-        self.until_tick == 0 || self.status.signals.nudged.load(Relaxed)
+        self.until_tick == 0 || self.status.progress.nudged.load(Relaxed)
     }
 
     #[inline]
@@ -207,26 +203,20 @@ impl Processor {
         self.status.progress.polls.add(1);
     }
 
-    fn withdraw_offer(&self) {
-        if self.status.signals.offered_at.load(Relaxed) != NOT_OFFERED {
-            self.status.signals.offered_at.store(NOT_OFFERED, Relaxed);
-        }
-    }
-
     /// Starts a tick, and says whether it is time to poll for I/O.
-    pub(crate) fn tick(&mut self, now: Nanos) -> bool {
+    pub(crate) fn tick(&mut self, now: Nanos, all_busy: bool) -> bool {
         let elapsed = (now - self.status.last_tick()).max(1);
         let polls = self.stride - self.until_tick;
         let fitting = (Nanos::from(polls) * TICK / elapsed).min(MAX_STRIDE.into()) as u32;
         self.stride = fitting.clamp(1, 2 * self.stride);
         self.until_tick = self.stride;
         // A clock read is nothing beside polls so long that few fit in a tick.
-        self.until_sample = self.until_sample.min(self.stride - 1);
-        self.status.progress.last_tick.store(now, Relaxed);
-        if self.status.signals.nudged.load(Relaxed) {
-            self.status.signals.nudged.store(false, Relaxed);
-            self.withdraw_offer();
+        if self.stride < SHORT_POLLS {
+            self.until_sample = self.until_sample.min(self.stride - 1);
         }
+        self.status.progress.last_tick.store(now, Relaxed);
+        self.status.progress.nudged.store(false, Relaxed);
+        self.queue.hide_yielded(all_busy && self.stride >= SHORT_POLLS);
         let poll_io = now - self.io_polled >= IO_INTERVAL;
         if poll_io {
             self.io_polled = now;

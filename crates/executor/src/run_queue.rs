@@ -14,13 +14,21 @@
 //! children start in order under overload.
 //!
 //! The lanes take turns in slices of time, so a flood in one delays another by a few slices.
+//!
+//! Taking a task that a thief could also take costs an atomic read-modify-write, so two places are
+//! *hidden* from thieves: the run-next slot and, while every P is busy with short polls, the yielded
+//! tasks at the woken lane's end. If a poll then lasts, the monitor [exposes](LocalQueue::expose)
+//! them.
 
+use std::collections::VecDeque;
 use std::iter;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crossbeam_deque::{Injector, Steal, Stealer, Worker};
+use crossbeam_utils::CachePadded;
 
-use crate::run_next::{Filler, Slot};
 use crate::task::Runnable;
 
 /// Spawns of one poll that may go ahead of older ones. More are a burst rather than a tree's node.
@@ -31,6 +39,9 @@ const RUN_NEXT_STREAK: u32 = 16;
 
 /// One turn in so many starts the oldest nested task, which endless recursion would otherwise bury.
 const OLDEST_NESTED_EVERY: u32 = 8;
+
+/// The most yielded tasks that are hidden, which bounds the memory kept for them.
+const MAX_HIDDEN: usize = 4096;
 
 /// The most tasks in one steal from an oldest-first lane, which costs one atomic however many.
 const STEAL_LIMIT: usize = 1024;
@@ -78,7 +89,7 @@ impl GlobalQueue {
 
 /// A P's queues as other threads see them.
 pub(crate) struct RemoteQueue {
-    pub(crate) next: Arc<Slot>,
+    hidden: Arc<CachePadded<AtomicUsize>>,
     woken: Stealer<Runnable>,
     nested: Stealer<Runnable>,
     spawned: Stealer<Runnable>,
@@ -89,65 +100,73 @@ impl RemoteQueue {
         [&self.woken, &self.nested, &self.spawned]
     }
 
-    /// Whether a task waits in a lane, as opposed to the run-next slot.
-    pub(crate) fn has_backlog(&self) -> bool {
+    pub(crate) fn has_stealable(&self) -> bool {
         self.lanes().iter().any(|lane| !lane.is_empty())
     }
 
+    pub(crate) fn has_only_spawns(&self) -> bool {
+        self.woken.is_empty()
+    }
+
+    /// The number of tasks that thieves cannot take.
+    pub(crate) fn hidden(&self) -> usize {
+        self.hidden.load(Relaxed)
+    }
+
     pub(crate) fn len(&self) -> usize {
-        usize::from(!self.next.is_empty()) + self.lanes().iter().map(|it| it.len()).sum::<usize>()
+        self.hidden() + self.lanes().iter().map(|lane| lane.len()).sum::<usize>()
     }
 
     pub(crate) fn take(&self) -> Option<Runnable> {
-        self.next.take().or_else(|| self.lanes().iter().find_map(|lane| settle(|| lane.steal())))
+        self.lanes().iter().find_map(|lane| settle(|| lane.steal()))
     }
-}
-
-/// Where a push left its task.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Placed {
-    RunNext,
-    Lane,
 }
 
 /// A P's queues as its M sees them.
 pub(crate) struct LocalQueue {
-    next: Filler,
+    next: Option<Runnable>,
     woken: Worker<Runnable>,
+    /// The hidden end of the woken lane.
+    yielded: VecDeque<Runnable>,
+    hides_yielded: bool,
+    /// Mirrors the number of tasks in `next` and `yielded`.
+    hidden: Arc<CachePadded<AtomicUsize>>,
     nested: Worker<Runnable>,
     spawned: Worker<Runnable>,
     /// The lane in use: the one whose turn it is, or another once that ran empty.
     serving: Lane,
     /// The index in `LANES` of the lane that had the last turn.
     turn: usize,
-    turns: u32,
+    nested_turns: u32,
     run_next_streak: u32,
-    /// Nested tasks spawned in this turn. They go first, whichever lane's turn it is.
+    /// Tasks nested in this turn. They go first, whichever lane's turn it is.
     descent: u32,
     batch: Batch,
     scratch: Vec<Runnable>,
 }
 
-/// The spawns of the current poll.
+/// What the current poll has queued.
 #[derive(Default)]
 struct Batch {
-    spawns: u32,
-    /// Whether they go ahead of older spawns.
-    nests: bool,
-    /// How many are in the nested lane.
+    /// How many more of its spawns may go ahead of older ones, once it has spawned.
+    allowance: Option<u32>,
+    /// How many tasks it has put in the nested lane.
     nested: u32,
 }
 
 impl LocalQueue {
     pub(crate) fn new() -> Self {
         Self {
-            next: Filler::new(),
+            next: None,
             woken: Worker::new_fifo(),
+            yielded: VecDeque::new(),
+            hides_yielded: false,
+            hidden: Arc::default(),
             nested: Worker::new_lifo(),
             spawned: Worker::new_fifo(),
             serving: Lane::Woken,
             turn: 0,
-            turns: 0,
+            nested_turns: 0,
             run_next_streak: 0,
             descent: 0,
             batch: Batch::default(),
@@ -157,104 +176,145 @@ impl LocalQueue {
 
     pub(crate) fn remote(&self) -> RemoteQueue {
         RemoteQueue {
-            next: self.next.slot().clone(),
+            hidden: self.hidden.clone(),
             woken: self.woken.stealer(),
             nested: self.nested.stealer(),
             spawned: self.spawned.stealer(),
         }
     }
 
-    /// Whether a task waits in a lane, as opposed to the run-next slot.
     #[inline]
-    pub(crate) fn has_backlog(&self) -> bool {
+    pub(crate) fn has_stealable(&self) -> bool {
         !(self.woken.is_empty() && self.nested.is_empty() && self.spawned.is_empty())
     }
 
     pub(crate) fn len(&self) -> usize {
-        usize::from(!self.next.slot().is_empty())
-            + (self.woken.len() + self.nested.len() + self.spawned.len())
+        self.hidden.load(Relaxed) + self.woken.len() + self.nested.len() + self.spawned.len()
     }
 
-    /// Queues a new task. `first_poll` says whether its parent has never waited.
     #[inline]
-    pub(crate) fn push_spawned(&mut self, mut task: Runnable, first_poll: bool) -> Placed {
-        self.batch.spawns = self.batch.spawns.saturating_add(1);
-        if self.batch.spawns == 1 {
-            self.batch.nests = first_poll || (self.nested.is_empty() && self.spawned.is_empty());
-            if self.batch.nests {
-                match self.next.fill(task) {
-                    Ok(()) => return Placed::RunNext,
-                    Err(refused) => task = refused,
-                }
-            }
-        }
-        if self.batch.nests && self.batch.spawns <= NESTED_SPAWNS {
-            self.batch.nested += 1;
-            self.nested.push(task);
-        } else {
-            self.spawned.push(task);
-        }
-        Placed::Lane
+    fn mirror_hidden(&self) {
+        self.hidden.store(usize::from(self.next.is_some()) + self.yielded.len(), Relaxed);
     }
 
-    /// Queues a woken task to run next, if no other has that place.
+    /// Counts a spawn, and says whether it may go ahead of older ones.
+    /// `first_poll` says whether its parent has never waited.
     #[inline]
-    pub(crate) fn push_next(&mut self, task: Runnable) -> Placed {
-        match self.next.fill(task) {
-            Ok(()) => Placed::RunNext,
-            Err(task) => self.push_back(task),
-        }
+    pub(crate) fn may_nest_spawn(&mut self, first_poll: bool) -> bool {
+        let allowance = self.batch.allowance.get_or_insert_with(|| {
+            let nests = first_poll || (self.nested.is_empty() && self.spawned.is_empty());
+            if nests { NESTED_SPAWNS } else { 0 }
+        });
+        allowance.checked_sub(1).map(|left| *allowance = left).is_some()
     }
 
-    /// Queues a woken task behind the others.
+    /// Whether the current poll has yet to queue a task that runs right after it.
     #[inline]
-    pub(crate) fn push_back(&mut self, task: Runnable) -> Placed {
+    pub(crate) fn is_next_free(&self) -> bool {
+        self.next.is_none() && self.batch.nested == 0
+    }
+
+    /// Queues a task to run next, hidden from thieves. The slot must be free.
+    #[inline]
+    pub(crate) fn push_next(&mut self, task: Runnable) {
+        let displaced = self.next.replace(task);
+        assert!(displaced.is_none());
+        self.mirror_hidden();
+    }
+
+    /// Queues a task to run right after the current poll, unless a thief comes first.
+    #[inline]
+    pub(crate) fn push_nested(&mut self, task: Runnable) {
+        self.batch.nested += 1;
+        self.nested.push(task);
+    }
+
+    #[inline]
+    pub(crate) fn push_spawned(&mut self, task: Runnable) {
+        self.spawned.push(task);
+    }
+
+    #[inline]
+    pub(crate) fn push_woken(&mut self, task: Runnable) {
+        if !self.yielded.is_empty() {
+            self.expose_yielded();
+        }
         self.woken.push(task);
-        Placed::Lane
     }
 
     /// Queues a task that yields. With no other woken task, another lane gets its turn early.
     #[inline]
     pub(crate) fn push_yielded(&mut self, task: Runnable, global: &GlobalQueue) {
-        if self.woken.is_empty() {
-            self.serving =
-                *LANES.iter().find(|&&lane| self.has_task(lane, global)).unwrap_or(&Lane::Woken);
+        if !self.has_task(Lane::Woken, global) {
+            let other = LANES.into_iter().find(|&lane| self.has_task(lane, global));
+            self.serving = other.unwrap_or(Lane::Woken);
         }
-        self.woken.push(task);
+        if self.hides_yielded && self.yielded.len() < MAX_HIDDEN {
+            self.yielded.push_back(task);
+            self.mirror_hidden();
+        } else {
+            self.push_woken(task);
+        }
+    }
+
+    pub(crate) fn hide_yielded(&mut self, hide: bool) {
+        self.hides_yielded = hide;
+        if !hide {
+            self.expose_yielded();
+        }
+    }
+
+    fn expose_yielded(&mut self) {
+        self.yielded.drain(..).for_each(|task| self.woken.push(task));
+        self.mirror_hidden();
+    }
+
+    /// Moves the hidden tasks to where thieves find them.
+    pub(crate) fn expose(&mut self) {
+        if let Some(task) = self.next.take() {
+            self.woken.push(task);
+        }
+        self.hide_yielded(false);
     }
 
     /// Takes the task to run now. `None` means that the P's own queues are empty.
     #[inline]
     pub(crate) fn pop(&mut self, global: &GlobalQueue) -> Option<Runnable> {
-        if self.batch.spawns > 0 {
-            self.close_batch();
-        }
-        if let Some(task) = self.next.slot().take() {
-            self.run_next_streak += 1;
-            if self.run_next_streak < RUN_NEXT_STREAK {
-                return Some(task);
-            }
+        self.close_batch();
+        let task = self.pop_next(global).or_else(|| {
             self.run_next_streak = 0;
-            if self.woken.is_empty() {
-                return Some(task);
-            }
-            self.woken.push(task);
-        }
-        self.run_next_streak = 0;
-        if self.descent > 0 {
-            self.descent -= 1;
-            match self.nested.pop() {
-                None => self.descent = 0,
-                task => return task,
-            }
-        }
-        self.pop_lane(self.serving, global).or_else(|| self.pop_any_lane(global))
+            self.pop_descent()
+                .or_else(|| self.pop_lane(self.serving, global))
+                .or_else(|| self.pop_any_lane(global))
+        });
+        self.mirror_hidden();
+        task
     }
 
     #[inline]
-    fn pop_lane(&self, lane: Lane, global: &GlobalQueue) -> Option<Runnable> {
+    fn pop_next(&mut self, global: &GlobalQueue) -> Option<Runnable> {
+        let task = self.next.take()?;
+        self.run_next_streak = self.run_next_streak.saturating_add(1);
+        if self.run_next_streak > RUN_NEXT_STREAK && self.has_task(Lane::Woken, global) {
+            self.push_woken(task);
+            return None;
+        }
+        Some(task)
+    }
+
+    #[inline]
+    fn pop_descent(&mut self) -> Option<Runnable> {
+        let left = self.descent.checked_sub(1)?;
+        let task = self.nested.pop();
+        self.descent = if task.is_some() { left } else { 0 };
+        task
+    }
+
+    #[inline]
+    fn pop_lane(&mut self, lane: Lane, global: &GlobalQueue) -> Option<Runnable> {
         match lane {
-            Lane::Woken => self.woken.pop(),
+            Lane::Woken if self.woken.is_empty() => self.yielded.pop_front(),
+            Lane::Woken => self.woken.pop().or_else(|| self.yielded.pop_front()),
             Lane::Nested => self.nested.pop(),
             Lane::Spawned => self.spawned.pop(),
             Lane::GlobalWoken => settle(|| global.woken.steal()),
@@ -283,7 +343,7 @@ impl LocalQueue {
     #[inline]
     fn has_task(&self, lane: Lane, global: &GlobalQueue) -> bool {
         !match lane {
-            Lane::Woken => self.woken.is_empty(),
+            Lane::Woken => self.yielded.is_empty() && self.woken.is_empty(),
             Lane::Nested => self.nested.is_empty(),
             Lane::Spawned => self.spawned.is_empty(),
             Lane::GlobalWoken => global.woken.is_empty(),
@@ -301,12 +361,13 @@ impl LocalQueue {
         let mut after = (1..=LANES.len()).map(|step| (self.turn + step) % LANES.len());
         let Some(turn) = after.find(|&turn| self.has_task(LANES[turn], global)) else { return };
         (self.turn, self.serving, self.descent) = (turn, LANES[turn], 0);
-        if let Some(task) = self.next.slot().take() {
-            self.woken.push(task);
+        if let Some(task) = self.next.take() {
+            self.push_woken(task);
+            self.mirror_hidden();
         }
         if self.serving == Lane::Nested {
-            self.turns = self.turns.wrapping_add(1);
-            if self.turns.is_multiple_of(OLDEST_NESTED_EVERY)
+            self.nested_turns = self.nested_turns.wrapping_add(1);
+            if self.nested_turns.is_multiple_of(OLDEST_NESTED_EVERY)
                 && let Some(oldest) = settle(|| remote.nested.steal())
             {
                 self.nested.push(oldest);
@@ -325,10 +386,10 @@ impl LocalQueue {
     /// Moves about half of one of the victim's lanes here, and says whether there was any.
     pub(crate) fn steal(&mut self, victim: &RemoteQueue) -> bool {
         let steal = |from: &Stealer<Runnable>, to, limit| {
-            settle(|| from.steal_batch_with_limit(to, limit)).is_some()
+            !from.is_empty() && settle(|| from.steal_batch_with_limit(to, limit)).is_some()
         };
-        steal(&victim.spawned, &self.spawned, STEAL_LIMIT)
-            || steal(&victim.nested, &self.nested, NESTED_STEAL_LIMIT)
+        steal(&victim.nested, &self.nested, NESTED_STEAL_LIMIT)
+            || steal(&victim.spawned, &self.spawned, STEAL_LIMIT)
             || steal(&victim.woken, &self.woken, STEAL_LIMIT)
     }
 }

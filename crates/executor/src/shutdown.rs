@@ -126,6 +126,7 @@ impl Scheduler {
 
     fn sweep(&self) {
         self.registry.for_each(task::TaskRef::clone, |task| task.abort());
+        self.processors.iter().for_each(|processor| processor.expose());
         let local = || self.processors.iter().find_map(|processor| processor.queue.take());
         iter::from_fn(local).chain(iter::from_fn(|| self.global.take())).for_each(task::cancel);
     }

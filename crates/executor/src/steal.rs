@@ -105,16 +105,7 @@ impl Machine {
         let others = (start..count).chain(0..start).filter(|&index| index != own);
         let mut victims =
             others.map(|index| &scheduler.processors[index]).filter(|it| !it.is_dormant());
-        let stole = victims.any(|victim| {
-            processor.queue.steal(&victim.queue)
-                || victim.offers_run_next(now)
-                    && victim
-                        .queue
-                        .next
-                        .take()
-                        .map(|task| processor.queue.push_back(task))
-                        .is_some()
-        });
+        let stole = victims.any(|victim| processor.queue.steal(&victim.queue));
         if stole {
             processor.status.progress.steals.add(processor.queue.len() as u64);
             pace.pause = pace.pause.max(MIN_PAUSE);

@@ -35,7 +35,8 @@ pub(crate) struct Tenure<T> {
 /// The holder's side. There is one for each tenure, and one thread uses it at a time.
 pub(crate) struct Holder<T> {
     tenure: Arc<Tenure<T>>,
-    _not_sync: PhantomData<Cell<()>>,
+    /// Nothing is held, for certain, so a visit need not take the lock to find that out.
+    empty: Cell<bool>,
 }
 
 /// Exclusive access to what is held. Nobody can seize it meanwhile.
@@ -44,23 +45,28 @@ pub(crate) struct Visit<'a, T> {
     visiting: &'a AtomicBool,
 }
 
+/// What becomes of the thing held after an intervention.
+#[derive(PartialEq, Eq)]
+pub(crate) enum Verdict {
+    Leave,
+    Seize,
+}
+
 impl<T> Tenure<T> {
-    /// Takes what is held, unless the holder is visiting it or `confirm` says no.
-    ///
-    /// `confirm` sees all that the holder did up to its last visit, and the holder learns of the
-    /// loss only after `confirm` has returned.
-    pub(crate) fn seize(&self, confirm: impl FnOnce(&T) -> bool) -> Option<Box<T>> {
+    /// Lets `decide` use what is held and say whether to take it, unless the holder is visiting it.
+    /// The holder's next visit waits until `decide` has returned.
+    pub(crate) fn intervene(&self, decide: impl FnOnce(&mut T) -> Verdict) -> Option<Box<T>> {
         let _verdict = lock(&self.verdict);
-        let held = NonNull::new(self.held.swap(ptr::null_mut(), Relaxed))?;
+        let mut held = NonNull::new(self.held.swap(ptr::null_mut(), Relaxed))?;
         // Pairs with the fence in `visit`.
         heavy_fence();
         // The load pairs with the store that ends a visit.
         // SAFETY: no visit is going on and none can start, so this thread has sole access.
-        if !self.visiting.load(Acquire) && confirm(unsafe { held.as_ref() }) {
+        if !self.visiting.load(Acquire) && decide(unsafe { held.as_mut() }) == Verdict::Seize {
             // SAFETY: as above, and the pointer is from `Box::into_raw`.
             return Some(unsafe { Box::from_raw(held.as_ptr()) });
         }
-        // Pairs with the load in `visit`, so that `confirm` has finished reading.
+        // Pairs with the load in `visit`.
         self.held.store(held.as_ptr(), Release);
         None
     }
@@ -74,7 +80,7 @@ impl<T> Holder<T> {
             verdict: Mutex::new(()),
             _owns: PhantomData,
         };
-        Self { tenure: Arc::new(tenure), _not_sync: PhantomData }
+        Self { tenure: Arc::new(tenure), empty: Cell::new(true) }
     }
 
     pub(crate) fn tenure(&self) -> Arc<Tenure<T>> {
@@ -85,9 +91,10 @@ impl<T> Holder<T> {
     pub(crate) fn replace(&self, new: Option<Box<T>>) -> Option<Box<T>> {
         self.assert_not_visiting();
         let _verdict = lock(&self.tenure.verdict);
+        self.empty.set(new.is_none());
         let old = self.tenure.held.swap(new.map_or(ptr::null_mut(), Box::into_raw), Relaxed);
         // SAFETY: the pointer is from `Box::into_raw`, no visit is going on, and the lock keeps
-        // `seize` out.
+        // `intervene` out.
         NonNull::new(old).map(|old| unsafe { Box::from_raw(old.as_ptr()) })
     }
 
@@ -97,7 +104,7 @@ impl<T> Holder<T> {
         self.assert_not_visiting();
         let Tenure { held, visiting, .. } = &*self.tenure;
         visiting.store(true, Relaxed);
-        // Pairs with the fence in `seize`.
+        // Pairs with the fence in `intervene`.
         light_fence();
         let held = NonNull::new(held.load(Acquire)).or_else(|| self.await_verdict())?;
         Some(Visit { held, visiting })
@@ -105,9 +112,10 @@ impl<T> Holder<T> {
 
     #[cold]
     fn await_verdict(&self) -> Option<NonNull<T>> {
-        let _verdict = lock(&self.tenure.verdict);
+        let _verdict = (!self.empty.get()).then(|| lock(&self.tenure.verdict));
         let held = NonNull::new(self.tenure.held.load(Relaxed));
-        // The next `seize` takes the lock first, so it sees this.
+        self.empty.set(held.is_none());
+        // An intervention that finds anything takes the lock after this, so it sees the store.
         self.tenure.visiting.store(held.is_some(), Relaxed);
         held
     }
@@ -129,7 +137,7 @@ impl<T> Deref for Visit<'_, T> {
 
     #[inline]
     fn deref(&self) -> &T {
-        // SAFETY: while `visiting` is raised, `seize` leaves the box alone, and `visit` and
+        // SAFETY: while `visiting` is raised, `intervene` leaves the box alone, and `visit` and
         // `replace` refuse.
         unsafe { self.held.as_ref() }
     }
@@ -146,7 +154,7 @@ impl<T> DerefMut for Visit<'_, T> {
 impl<T> Drop for Visit<'_, T> {
     #[inline]
     fn drop(&mut self) {
-        // Pairs with the load in `seize`.
+        // Pairs with the load in `intervene`.
         self.visiting.store(false, Release);
     }
 }
@@ -158,14 +166,18 @@ mod loom_models {
 
     use super::*;
 
-    /// The holder counts its visits in what it holds, while a monitor tries twice to seize it.
-    fn race(confirm: fn(&Cell<u32>) -> bool) {
+    /// The holder counts its visits in what it holds, while a monitor intervenes twice.
+    fn race(seize_at: fn(u32) -> bool) {
         loom::model(move || {
             let holder = Holder::new();
             holder.replace(Some(Box::new(Cell::new(0))));
             let tenure = holder.tenure();
             let monitor = thread::spawn(move || {
-                let seized = tenure.seize(confirm).or_else(|| tenure.seize(confirm));
+                let decide = |count: &mut Cell<u32>| {
+                    count.set(count.get());
+                    if seize_at(count.get()) { Verdict::Seize } else { Verdict::Leave }
+                };
+                let seized = tenure.intervene(decide).or_else(|| tenure.intervene(decide));
                 seized.map(|count| count.replace(u32::MAX))
             });
             let visits: Vec<_> =
@@ -174,7 +186,7 @@ mod loom_models {
             let seized = monitor.join().unwrap();
             let count = kept.xor(seized).expect("exactly one side ends up with it");
             assert_eq!(count as usize, visits.iter().flatten().count(), "a visit was lost");
-            assert!(seized.is_some() || count == 2, "a failed attempt looked like a loss");
+            assert!(seized.is_some() || count == 2, "an intervention looked like a loss");
         });
     }
 
@@ -184,7 +196,7 @@ mod loom_models {
     }
 
     #[test]
-    fn a_seizure_that_is_called_off_goes_unnoticed() {
-        race(|count| count.get() == 1);
+    fn an_intervention_that_seizes_nothing_goes_unnoticed() {
+        race(|count| count == 1);
     }
 }
