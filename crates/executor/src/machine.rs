@@ -87,8 +87,8 @@ pub(crate) struct Machine {
 }
 
 impl Machine {
-    /// The life of an M's thread. `summoned` says whether it is already counted as spinning.
-    pub(crate) fn run(scheduler: Arc<Scheduler>, summoned: bool) {
+    /// The life of an M's thread, which is already counted as spinning.
+    pub(crate) fn run(scheduler: Arc<Scheduler>) {
         let holder = Holder::new();
         let machine = Self {
             status: Arc::new(MachineStatus {
@@ -102,7 +102,7 @@ impl Machine {
             sleeper: Sleeper::new(thread::current()),
             shard: Cell::new(0),
             phase: Cell::new(Phase::Ended),
-            spinning: Cell::new(summoned),
+            spinning: Cell::new(true),
             restocked: Cell::new(false),
             recent_time: Cell::new(0),
             pace: Cell::default(),

@@ -23,7 +23,7 @@ impl Machine {
             Some(processor) => processor.fall_dormant(),
             None => scheduler.reattach(&self.status),
         }
-        // A new thread may have been summoned before it ever parked.
+        // A new thread is summoned before it ever parks.
         let is_new = given_up.is_none() && self.spinning.get();
         let mut acquired = is_new.then(|| scheduler.idle.acquire()).flatten();
         while acquired.is_none() {

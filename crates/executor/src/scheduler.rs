@@ -84,8 +84,12 @@ impl Scheduler {
             Monitor::run(&shared, &alarm.take().expect("a thread's work runs once"));
             shared.reap();
         });
-        let machines =
-            || (0..scheduler.config.procs).try_for_each(|_| scheduler.start_machine(false));
+        // Spinning from the start, so that a first spawn does not summon a thread too many.
+        let machine = |_| {
+            scheduler.idle.start_spinning();
+            scheduler.start_machine()
+        };
+        let machines = || (0..scheduler.config.procs).try_for_each(machine);
         monitor.and_then(|()| machines()).map(|()| scheduler.clone()).map_err(|error| {
             scheduler.close();
             let stack = scheduler.config.thread_stack_size;
@@ -140,9 +144,10 @@ impl Scheduler {
         self.this.upgrade().expect("a scheduler in use has an owner")
     }
 
-    fn start_machine(&self, summoned: bool) -> io::Result<()> {
+    /// Starts an M that is already counted as spinning.
+    fn start_machine(&self) -> io::Result<()> {
         let scheduler = self.shared();
-        self.machine_threads.spawn(move || Machine::run(scheduler.clone(), summoned))
+        self.machine_threads.spawn(move || Machine::run(scheduler.clone()))
     }
 
     /// Queues a woken task from a thread without one of this runtime's Ps.
@@ -196,7 +201,7 @@ impl Scheduler {
             Summons::Poller => self.reactor.interrupt(),
             Summons::NewThread if self.is_closed() => self.idle.stop_spinning(),
             Summons::NewThread => {
-                if self.start_machine(true).is_err() {
+                if self.start_machine().is_err() {
                     self.idle.stop_spinning();
                     self.refused.store(true, Relaxed);
                     self.watch.call();
