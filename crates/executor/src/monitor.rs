@@ -10,6 +10,9 @@
 //! | computes | a slice of CPU time in this poll | after [`SLICE`] |
 //! | waits for a core, or is stopped | neither | never: another thread would wait too |
 //!
+//! Blockers come in bursts, so for a while after a sleeper's hand-off, one look is enough for a
+//! task from the same spawn site that is found asleep.
+//!
 //! Where the system tells less, wall time stands in for CPU time.
 
 use std::sync::Arc;
@@ -24,6 +27,7 @@ use crate::machine::MachineStatus;
 use crate::processor::ProcessorStatus;
 use crate::scheduler::Scheduler;
 use crate::sys::Alarm;
+use crate::task::Site;
 
 /// The time between looks when nothing has lately been found.
 const PERIOD: Nanos = MILLISECOND;
@@ -43,6 +47,7 @@ const SLICE: Nanos = 2 * MILLISECOND;
 /// What the monitor saw of a P whose tick was overdue.
 struct Sighting {
     machine: Arc<MachineStatus>,
+    site: Site,
     polls: u64,
     /// Tasks stolen so far, by all Ps.
     steals: u64,
@@ -57,6 +62,10 @@ pub(crate) struct Monitor<'a> {
     scheduler: &'a Scheduler,
     sightings: Vec<Option<Sighting>>,
     last_handoff: Nanos,
+    /// Where the task of that hand-off was spawned, if it did not compute.
+    suspect: Option<Site>,
+    /// Once the current look has freed a P: the queued tasks that no freed P will go to.
+    backlog: Option<usize>,
     wakers: Vec<Waker>,
 }
 
@@ -65,7 +74,14 @@ impl<'a> Monitor<'a> {
     pub(crate) fn run(scheduler: &'a Scheduler, alarm: &Alarm) {
         let sightings = scheduler.processors.iter().map(|_| None).collect();
         let last_handoff = clock::now() - BACKOFF * PERIOD;
-        let mut monitor = Self { scheduler, sightings, last_handoff, wakers: Vec::new() };
+        let mut monitor = Self {
+            scheduler,
+            sightings,
+            last_handoff,
+            suspect: None,
+            backlog: None,
+            wakers: Vec::new(),
+        };
         loop {
             alarm.wait();
             if scheduler.is_closed() {
@@ -73,7 +89,10 @@ impl<'a> Monitor<'a> {
             }
             scheduler.watch.begin_look();
             scheduler.retry_refused_threads();
-            let delay = monitor.look();
+            let mut delay = 0;
+            while delay <= 0 {
+                delay = monitor.look();
+            }
             scheduler.watch.end_look(delay, || scheduler.all_idle());
         }
     }
@@ -83,8 +102,10 @@ impl<'a> Monitor<'a> {
         let now = clock::now();
         let interval = |last_handoff: Nanos| ((now - last_handoff) / BACKOFF).clamp(QUICK, PERIOD);
         let overdue = OVERDUE.min(interval(self.last_handoff) - QUICK);
+        self.suspect.take_if(|_| now - self.last_handoff >= PERIOD);
         let steals = self.scheduler.processors.iter().map(|it| it.progress.steals.get()).sum();
         let mut confirm_soon = false;
+        self.backlog = None;
         for (index, processor) in self.scheduler.processors.iter().enumerate() {
             let before = self.sightings[index].take();
             if processor.is_dormant() || now - processor.last_tick() < overdue {
@@ -93,60 +114,98 @@ impl<'a> Monitor<'a> {
             processor.nudge();
             let Some(mut seen) = Sighting::of(processor, now, steals) else { continue };
             let before = before.filter(|before| Arc::ptr_eq(&before.machine, &seen.machine));
-            match before {
+            let handoff = match before {
                 Some(before) if before.polls == seen.polls => {
                     seen.slice_start = before.slice_start;
-                    if self.relieve(index, &before, &seen) {
-                        self.last_handoff = now;
-                        continue;
-                    }
+                    self.relieve(index, &seen, before.steals, || seen.diagnose(&before))
+                }
+                _ if self.repeats_offence(&seen) => {
+                    self.relieve(index, &seen, steals, || Some(seen.kind_of_sleep()))
                 }
                 // Long polls in a row, on a thread that hardly sleeps, need no closer look.
-                Some(before) if seen.busy_percent(&before) >= Some(80) && !seen.is_announced() => {}
-                _ => confirm_soon = true,
+                Some(before) if seen.busy_percent(&before) >= Some(80) && !seen.is_announced() => {
+                    None
+                }
+                _ => {
+                    confirm_soon = true;
+                    None
+                }
+            };
+            if let Some(kind) = handoff {
+                self.last_handoff = now;
+                let backlog = self.backlog.unwrap_or_else(|| self.scheduler.queued());
+                self.backlog = Some(backlog.saturating_sub(1));
+                self.suspect = (kind != HandoffKind::Computing).then_some(seen.site);
+                continue;
             }
             self.sightings[index] = Some(seen);
         }
-        if confirm_soon { QUICK } else { interval(self.last_handoff) }
+        if self.backlog.is_some() {
+            // A hand-off takes about as long as the next M needs to get stuck in its turn.
+            QUICK - (clock::now() - now)
+        } else if confirm_soon {
+            QUICK
+        } else {
+            interval(self.last_handoff)
+        }
     }
 
-    /// Gets others going that wait behind a stuck M. Says whether that took a hand-off.
-    fn relieve(&mut self, index: usize, before: &Sighting, seen: &Sighting) -> bool {
+    /// Whether a poll from the suspect's site sleeps too. One that does not clears the site, since
+    /// asking is costly.
+    fn repeats_offence(&mut self, seen: &Sighting) -> bool {
+        self.suspect
+            .take_if(|site| *site == seen.site && seen.machine.probe.is_asleep() != Some(true));
+        self.suspect == Some(seen.site)
+    }
+
+    /// Gets others going that wait behind a stuck M. Returns the hand-off, if that took one.
+    fn relieve(
+        &mut self,
+        index: usize,
+        seen: &Sighting,
+        steals_before: u64,
+        diagnose: impl FnOnce() -> Option<HandoffKind>,
+    ) -> Option<HandoffKind> {
         let scheduler = self.scheduler;
         let processor = &scheduler.processors[index];
         processor.expose();
-        if !scheduler.idle.is_all_busy() {
-            if !scheduler.idle.has_poller() || processor.has_stealable() {
-                scheduler.summon();
-            }
-            if scheduler.idle.has_poller() {
-                return false;
-            }
-        }
-        {
-            let _active = scheduler.be_active();
-            scheduler.fire_timers(index, Instant::from_nanos(seen.at), &mut self.wakers);
-            scheduler.poll_io(&mut self.wakers);
-            wakep_reactor::wake_all(&mut self.wakers);
-        }
-        if !scheduler.idle.is_all_busy() {
-            return false;
+        // The Ps that this look has freed may still be idle, but with a backlog they are spoken for.
+        if self.relieve_in_place(index, seen.at) && self.backlog.unwrap_or(0) == 0 {
+            return None;
         }
         let work_waits = scheduler.has_work();
         let events_may_come =
             scheduler.reactor.sources() > 0 || scheduler.reactor.next_deadline(index).is_some();
         if !work_waits && !events_may_come {
-            return false;
+            return None;
         }
         // A poll that only spawns, and whose spawns thieves keep taking, holds nobody up.
-        let feeds_thieves = seen.steals != before.steals
+        let feeds_thieves = seen.steals != steals_before
             && processor.queue.has_only_spawns()
             && scheduler.global.is_empty();
         // Replacing a sleeper ahead of need costs nothing; another busy thread would.
         let needs_core = work_waits && !feeds_thieves;
-        let kind =
-            seen.diagnose(before).filter(|&kind| needs_core || kind != HandoffKind::Computing);
-        kind.is_some_and(|kind| scheduler.seize(&seen.machine, seen.polls, kind))
+        let kind = diagnose().filter(|&kind| needs_core || kind != HandoffKind::Computing);
+        kind.filter(|&kind| scheduler.seize(&seen.machine, seen.polls, kind))
+    }
+
+    /// Sees to a stuck P's tasks, timers and I/O without a hand-off. Says whether another P is free
+    /// to run what comes of them.
+    fn relieve_in_place(&mut self, index: usize, now: Nanos) -> bool {
+        let scheduler = self.scheduler;
+        if !scheduler.idle.is_all_busy() {
+            if !scheduler.idle.has_poller() || scheduler.processors[index].has_stealable() {
+                scheduler.summon();
+            }
+            if scheduler.idle.has_poller() {
+                return true;
+            }
+        }
+        let _active = scheduler.be_active();
+        scheduler.fire_timers(index, Instant::from_nanos(now), &mut self.wakers);
+        scheduler.poll_io(&mut self.wakers);
+        wakep_reactor::wake_all(&mut self.wakers);
+        !scheduler.idle.is_all_busy()
     }
 }
 
@@ -154,9 +213,10 @@ impl Sighting {
     /// `None` unless the P's holder is in a poll.
     fn of(processor: &ProcessorStatus, at: Nanos, steals: u64) -> Option<Self> {
         let machine = processor.holder.lock().clone()?;
-        machine.activity.running()?;
+        let (_, site) = machine.activity.running()?;
         let cpu_time = machine.probe.cpu_time();
         Some(Self {
+            site,
             polls: processor.progress.polls.get(),
             announcements: machine.activity.announcements.load(Relaxed),
             steals,
@@ -169,6 +229,10 @@ impl Sighting {
 
     fn is_announced(&self) -> bool {
         self.announcements % 2 == 1
+    }
+
+    fn kind_of_sleep(&self) -> HandoffKind {
+        if self.is_announced() { HandoffKind::Announced } else { HandoffKind::Sleeping }
     }
 
     /// How much of the time since `before` the thread spent on a core.

@@ -225,6 +225,10 @@ impl Scheduler {
         !self.global.is_empty() || self.processors.iter().any(|it| it.has_stealable())
     }
 
+    pub(crate) fn queued(&self) -> usize {
+        self.global.len() + self.processors.iter().map(|it| it.queue.len()).sum::<usize>()
+    }
+
     pub(crate) fn count_tasks(&self, change: isize) {
         self.task_balance.fetch_add(change, Relaxed);
     }
@@ -235,8 +239,9 @@ impl Scheduler {
         balances.fold(self.task_balance.load(Relaxed), isize::wrapping_add).try_into().unwrap_or(0)
     }
 
+    /// Whether no M holds a P or is on its way to one.
     pub(crate) fn all_idle(&self) -> bool {
-        self.idle.idle_processors() == self.processors.len()
+        self.idle.idle_processors() == self.processors.len() && self.idle.spinners() == 0
     }
 
     /// Collects the wakers of a P's timers that are due at the real time `now`.
