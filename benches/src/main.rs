@@ -3,6 +3,8 @@
 #![forbid(unsafe_code)]
 
 mod contender;
+#[cfg(feature = "sync")]
+mod sync;
 
 use std::process::ExitCode;
 
@@ -21,6 +23,8 @@ fn main() -> ExitCode {
     workloads::enter_peers(&mut suite);
 
     // Workloads that name wakep's own types, or have their own contenders, are entered here.
+    #[cfg(feature = "sync")]
+    sync::enter(&mut suite);
 
     // The monitor may cost 2% where nothing blocks.
     suite.add_variant(NO_HANDOFF, &["scheduler", "timers", "blocking", "tcp", "http"], 0.98);
@@ -31,5 +35,6 @@ fn main() -> ExitCode {
     suite.feature("blocking", cfg!(feature = "blocking"));
     suite.feature("tcp", cfg!(feature = "tcp"));
     suite.feature("http", cfg!(feature = "http"));
+    suite.feature("sync", cfg!(feature = "sync"));
     wakep_benches_harness::main(&suite)
 }

@@ -12,6 +12,8 @@ pub mod latch;
 pub mod pace;
 pub mod peers;
 pub mod runtime;
+#[cfg(feature = "sync")]
+pub mod sync;
 
 #[cfg(feature = "blocking")]
 mod blocking;

@@ -1,6 +1,9 @@
 //! The macros of the wakep runtime. Use them through the `wakep` crate.
 
+mod combinator;
 mod entry;
+mod join;
+mod select;
 
 /// Runs an async function on a runtime of its own, which is the process's default meanwhile.
 ///
@@ -50,4 +53,25 @@ pub fn test(
     item: proc_macro::TokenStream,
 ) -> proc_macro::TokenStream {
     entry::expand(entry::Entry::Test, arguments.into(), item.into()).into()
+}
+
+/// The implementation of `wakep::select!`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn select(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    syn::parse_macro_input!(input as select::Select).expand().into()
+}
+
+/// The implementation of `wakep::join!`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn join(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    syn::parse_macro_input!(input as join::Join).expand().into()
+}
+
+/// The implementation of `wakep::try_join!`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn try_join(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    syn::parse_macro_input!(input as join::Join).expand_try().into()
 }

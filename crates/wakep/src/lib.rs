@@ -43,6 +43,9 @@
 //! | `tokio-compat` | a Tokio context on every wakep thread, for libraries that hard-code Tokio |
 
 mod broadcast;
+pub mod chan;
+#[doc(hidden)]
+pub mod combinators;
 #[cfg(any(feature = "hyper", feature = "tokio-io"))]
 mod forward;
 pub mod fs;
@@ -57,6 +60,7 @@ pub mod process;
 pub mod quinn;
 pub mod runtime;
 pub mod signal;
+pub mod sync;
 pub mod task;
 pub mod time;
 #[cfg(feature = "tokio-io")]

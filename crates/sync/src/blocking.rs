@@ -1,0 +1,93 @@
+//! Waits for one of this crate's futures by blocking the thread.
+
+use std::cell::Cell;
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+
+use wakep_context::budget::{self, Budget};
+use wakep_context::{hooks, spin};
+
+struct Signal {
+    thread: Thread,
+    is_raised: AtomicBool,
+}
+
+impl Wake for Signal {
+    fn wake(self: Arc<Self>) {
+        self.wake_by_ref();
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
+        // Release: pairs with `lower`. `unpark` makes no system call while the thread spins.
+        self.is_raised.store(true, Release);
+        self.thread.unpark();
+    }
+}
+
+impl Signal {
+    fn lower(&self) -> bool {
+        // Acquire: pairs with `wake_by_ref`.
+        self.is_raised.load(Relaxed) && self.is_raised.swap(false, Acquire)
+    }
+
+    /// Returns false if the deadline came first.
+    fn wait(&self, deadline: Option<Instant>) -> bool {
+        let outcome = |now| {
+            let is_late = deadline.is_some_and(|deadline| deadline <= now);
+            if is_late { Some(false) } else { self.lower().then_some(true) }
+        };
+        if let Some(was_raised) = spin::until(outcome) {
+            return was_raised;
+        }
+        loop {
+            let now = Instant::now();
+            if let Some(was_raised) = outcome(now) {
+                return was_raised;
+            }
+            hooks::before_blocking();
+            match deadline {
+                Some(deadline) => thread::park_timeout(deadline - now),
+                None => thread::park(),
+            }
+        }
+    }
+}
+
+thread_local! {
+    /// Empty while in use, so that a nested wait cannot take the outer one's wake-up.
+    static SPARE: Cell<Option<(Arc<Signal>, Waker)>> = const { Cell::new(None) };
+}
+
+/// Blocks until `future` completes.
+pub(crate) fn wait<F: Future>(future: F) -> F::Output {
+    wait_until(None, pin!(future)).expect("a wait with no deadline cannot time out")
+}
+
+/// Blocks until `future` completes or `limit` has passed.
+pub(crate) fn wait_for<F: Future + Unpin>(limit: Duration, future: &mut F) -> Option<F::Output> {
+    wait_until(Instant::now().checked_add(limit), Pin::new(future))
+}
+
+fn wait_until<F: Future>(deadline: Option<Instant>, mut future: Pin<&mut F>) -> Option<F::Output> {
+    // The spare is gone if this is a thread-local's destructor.
+    let (signal, waker) = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_else(|| {
+        let signal = Arc::new(Signal { thread: thread::current(), is_raised: false.into() });
+        (Arc::clone(&signal), signal.into())
+    });
+    let output = budget::with(Budget::UNLIMITED, || {
+        loop {
+            match future.as_mut().poll(&mut Context::from_waker(&waker)) {
+                Poll::Ready(output) => return Some(output),
+                Poll::Pending if signal.wait(deadline) => {}
+                Poll::Pending => return None,
+            }
+        }
+    });
+    let _ = SPARE.try_with(|spare| spare.set(Some((signal, waker))));
+    output
+}

@@ -1,0 +1,255 @@
+//! What senders and receivers share: one interface to both kinds of channel.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+use std::task::{Context, Poll, ready};
+
+use wakep_context::budget;
+use wakep_context::wait::{self, WaitReason};
+use wakep_context::withdraw::LastPoll;
+
+use super::buffered::Buffered;
+use super::queue::{End, Refusal};
+use super::rendezvous::Rendezvous;
+use crate::lease::Term;
+use crate::shim::AtomicUsize;
+use crate::wait_list::Ticket;
+
+/// How many senders and receivers there are.
+pub(super) struct Handles {
+    senders: AtomicUsize,
+    receivers: AtomicUsize,
+}
+
+impl Handles {
+    pub(super) fn new() -> Self {
+        Self { senders: AtomicUsize::new(1), receivers: AtomicUsize::new(1) }
+    }
+}
+
+/// What a send or receive remembers from one poll to the next.
+pub(super) struct Place {
+    pub(super) ticket: Option<Ticket>,
+    /// For a rendezvous: whether it was left in the channel's list. It keeps its ticket anyway.
+    pub(super) is_listed: bool,
+    /// For a rendezvous: the last poll that it has withdrawn for.
+    pub(super) withdrawn: Option<LastPoll>,
+    /// How soon to doubt that it will come back when woken.
+    pub(super) term: Term,
+}
+
+impl Place {
+    /// For a future, whose destructor gives up the place.
+    #[inline]
+    pub(super) fn new() -> Self {
+        Self { ticket: None, is_listed: false, withdrawn: None, term: Term::Long }
+    }
+
+    /// For a stream or a sink, which is not told when its caller loses interest.
+    #[inline]
+    pub(super) fn lingering() -> Self {
+        Self { term: Term::Short, ..Self::new() }
+    }
+
+    #[inline]
+    pub(super) fn unlist(&mut self) -> Option<Ticket> {
+        self.ticket.filter(|_| std::mem::take(&mut self.is_listed))
+    }
+
+    #[inline]
+    pub(super) fn reset(&mut self) {
+        *self = Self { term: self.term, ..Self::new() };
+    }
+}
+
+pub(super) enum Channel<T> {
+    Buffered(Arc<Buffered<T>>),
+    Rendezvous(Arc<Rendezvous<T>>),
+}
+
+/// Evaluates the same expression for either kind of channel.
+macro_rules! either {
+    ($channel:expr, $inner:ident => $body:expr) => {
+        match $channel {
+            Channel::Buffered($inner) => $body,
+            Channel::Rendezvous($inner) => $body,
+        }
+    };
+}
+
+/// The capacity of an unbounded channel, which no count of messages reaches.
+const UNBOUNDED: u64 = u64::MAX;
+
+impl<T> Channel<T> {
+    /// A channel that counts one sender and one receiver.
+    pub(super) fn new(capacity: Option<usize>) -> Self {
+        match capacity.map_or(UNBOUNDED, |capacity| capacity as u64) {
+            0 => Self::Rendezvous(Arc::new(Rendezvous::new())),
+            capacity => Self::Buffered(Arc::new(Buffered::new(capacity))),
+        }
+    }
+
+    /// Another reference, which is not counted as a handle.
+    pub(super) fn share(&self) -> Self {
+        match self {
+            Self::Buffered(channel) => Self::Buffered(Arc::clone(channel)),
+            Self::Rendezvous(channel) => Self::Rendezvous(Arc::clone(channel)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn try_send(&self, message: &mut Option<T>) -> Result<(), Refusal> {
+        either!(self, channel => channel.try_send(message))
+    }
+
+    #[inline]
+    pub(super) fn try_recv(&self) -> Result<T, Refusal> {
+        either!(self, channel => channel.try_recv())
+    }
+
+    /// If the channel is closed, gives `None` and leaves the message in `message`.
+    #[inline]
+    pub(super) fn poll_send(
+        &self,
+        message: &mut Option<T>,
+        place: &mut Place,
+        cx: &mut Context<'_>,
+    ) -> Poll<Option<()>> {
+        // A send that has taken effect says so whatever the budget.
+        if matches!(self, Self::Rendezvous(channel) if channel.has_delivered(place)) {
+            return Poll::Ready(Some(()));
+        }
+        ready!(budget::poll_spend(cx));
+        let polled = match self {
+            Self::Buffered(channel) => {
+                channel.poll(End::Head, place, cx, || channel.try_send(message))
+            }
+            Self::Rendezvous(channel) => channel.poll_send(message, place, cx),
+        };
+        if polled.is_pending() {
+            wait::note(WaitReason::ChannelSend);
+        }
+        polled
+    }
+
+    /// Gives `None` if the channel is closed and empty.
+    #[inline]
+    pub(super) fn poll_recv(&self, place: &mut Place, cx: &mut Context<'_>) -> Poll<Option<T>> {
+        ready!(budget::poll_spend(cx));
+        let polled = match self {
+            Self::Buffered(channel) => channel.poll(End::Tail, place, cx, || channel.try_recv()),
+            Self::Rendezvous(channel) => channel.poll_recv(place, cx),
+        };
+        if polled.is_pending() {
+            wait::note(WaitReason::ChannelReceive);
+        }
+        polled
+    }
+
+    /// Ends a send. Afterwards `message` is empty only if it was delivered.
+    #[inline]
+    pub(super) fn cancel_send(&self, message: &mut Option<T>, place: &mut Place) {
+        let Some(ticket) = place.ticket else { return };
+        match self {
+            Self::Buffered(channel) => channel.leave(End::Head, ticket),
+            Self::Rendezvous(channel) if place.is_listed => *message = channel.cancel_send(place),
+            Self::Rendezvous(_) => {}
+        }
+        place.reset();
+    }
+
+    #[inline]
+    pub(super) fn cancel_recv(&self, place: &mut Place) {
+        let Some(ticket) = place.ticket else { return };
+        match self {
+            Self::Buffered(channel) => channel.leave(End::Tail, ticket),
+            Self::Rendezvous(channel) => channel.cancel_recv(place),
+        }
+        place.reset();
+    }
+
+    pub(super) fn close(&self) -> bool {
+        either!(self, channel => channel.close())
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        match self {
+            Self::Buffered(channel) => channel.queue().is_closed(),
+            Self::Rendezvous(channel) => channel.is_closed(),
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        match self {
+            Self::Buffered(channel) => channel.queue().len().try_into().unwrap_or(usize::MAX),
+            Self::Rendezvous(channel) => channel.len(),
+        }
+    }
+
+    pub(super) fn capacity(&self) -> Option<usize> {
+        match self {
+            Self::Buffered(channel) => match channel.queue().capacity() {
+                UNBOUNDED => None,
+                capacity => Some(capacity as usize),
+            },
+            Self::Rendezvous(_) => Some(0),
+        }
+    }
+
+    /// Whether a blocking call may start with a `try_` call. A rendezvous has to know who calls.
+    #[inline]
+    pub(super) fn is_buffered(&self) -> bool {
+        matches!(self, Self::Buffered(_))
+    }
+
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        std::ptr::eq(self.handles(), other.handles())
+    }
+
+    fn handles(&self) -> &Handles {
+        either!(self, channel => &channel.handles)
+    }
+
+    pub(super) fn senders(&self) -> usize {
+        self.handles().senders.load(Relaxed)
+    }
+
+    pub(super) fn receivers(&self) -> usize {
+        self.handles().receivers.load(Relaxed)
+    }
+
+    pub(super) fn add_sender(&self) -> Self {
+        self.handles().senders.fetch_add(1, Relaxed);
+        self.share()
+    }
+
+    pub(super) fn add_receiver(&self) -> Self {
+        self.handles().receivers.fetch_add(1, Relaxed);
+        self.share()
+    }
+
+    pub(super) fn remove_sender(&self) {
+        // AcqRel: pairs with itself, so that every handle's sends happen before the close.
+        if self.handles().senders.fetch_sub(1, AcqRel) == 1 {
+            self.close();
+        }
+    }
+
+    /// The last receiver drops the queued messages, which nobody can get now, with no lock held.
+    pub(super) fn remove_receiver(&self) {
+        /// Goes on if a message's destructor panics.
+        struct Discard<'a, T>(&'a Channel<T>);
+        impl<T> Drop for Discard<'_, T> {
+            fn drop(&mut self) {
+                while self.0.try_recv().is_ok() {}
+            }
+        }
+        // AcqRel: pairs with itself, as above.
+        if self.handles().receivers.fetch_sub(1, AcqRel) == 1 {
+            let rest = Discard(self);
+            self.close();
+            drop(Discard(self));
+            std::mem::forget(rest);
+        }
+    }
+}

@@ -1,0 +1,335 @@
+//! The messages of a buffered channel: a queue with a lock at each end.
+//!
+//! `sent` and `received` count the messages that have passed each end, and message `n` lives in
+//! slot `n % len` of a ring. Each end keeps a limit up to which it may go without a look at the
+//! other's count, so senders and receivers on two cores meet once for each batch.
+//!
+//! A full ring is not copied. The senders move on to a larger one, and the receivers follow once
+//! they have emptied the old. A large ring is given up when the queue runs empty.
+//!
+//! Invariants:
+//!
+//! 1. `received <= readable <= sent <= writable <= received + capacity`.
+//! 2. The slots of `received..sent` hold messages, and no others do.
+//! 3. The head's ring holds `received..readable`, and the tail's has room for `sent..writable`.
+//! 4. An end's count and limit change only under its lock. The head is locked before the tail.
+//!
+//! Dropping the queue frees the rings and touches no message; the channel has taken them out.
+
+use std::collections::VecDeque;
+use std::mem::{self, MaybeUninit};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::Instant;
+
+use crate::lease::Term;
+use crate::shim::{AtomicBool, AtomicU64, LOOM, Lock, UnsafeCell};
+
+/// The first ring: enough for most reply channels, and small enough to allocate fast.
+const FIRST_RING_BYTES: usize = if LOOM { 0 } else { 128 };
+
+/// A ring of up to this size is kept when the queue is empty.
+const KEPT_RING_BYTES: usize = if LOOM { 0 } else { 2048 };
+
+/// A longer queue is a chain of rings, which are freed one by one as it drains.
+const MAX_RING_BYTES: usize = 256 * 1024;
+
+/// Each ring is so many times the last, so that a burst takes few steps.
+const GROWTH: usize = if LOOM { 2 } else { 4 };
+
+/// Slots, a power of two in number.
+struct Ring<T>(Arc<[UnsafeCell<MaybeUninit<T>>]>);
+
+// SAFETY: by invariants 2 to 4 one thread at a time uses a slot, to move a message in or out.
+unsafe impl<T: Send> Send for Ring<T> {}
+
+impl<T> Ring<T> {
+    /// The most slots that fit in `bytes`, and at least one.
+    const fn len_for(bytes: usize) -> usize {
+        let len = bytes / if size_of::<T>() == 0 { 1 } else { size_of::<T>() };
+        if len == 0 { 1 } else { 1 << len.ilog2() }
+    }
+
+    /// A ring of `len` slots, or of fewer if that is enough for `capacity`.
+    fn new(len: usize, capacity: u64) -> Self {
+        let len = capacity.min(len as u64).next_power_of_two();
+        Self((0..len).map(|_| UnsafeCell::new(MaybeUninit::uninit())).collect())
+    }
+
+    fn first(capacity: u64) -> Self {
+        Self::new(Self::len_for(FIRST_RING_BYTES), capacity)
+    }
+
+    fn share(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+
+    #[inline]
+    fn is_large(&self) -> bool {
+        self.0.len() > const { Self::len_for(KEPT_RING_BYTES) }
+    }
+
+    #[inline]
+    fn slot(&self, message: u64) -> &UnsafeCell<MaybeUninit<T>> {
+        &self.0[message as usize & (self.0.len() - 1)]
+    }
+}
+
+#[repr(C)]
+struct Tail<T, W> {
+    ring: Ring<T>,
+    waiters: W,
+    /// The first message in `ring`.
+    start: u64,
+    /// The rings that the head has yet to reach, each with its first message.
+    later: VecDeque<(u64, Ring<T>)>,
+}
+
+#[repr(C)]
+struct Head<T, W> {
+    ring: Ring<T>,
+    waiters: W,
+    /// When a large ring was last given up.
+    trimmed: Option<Instant>,
+    /// Whether the queue is too busy to give one up, and waits for a call of `trim`.
+    awaits_trim: bool,
+}
+
+/// Keeps its neighbours on different cache lines. Alignment would do so too, but makes allocation
+/// several times slower.
+type Gap = MaybeUninit<[u8; 64]>;
+
+/// Why a message could not be pushed or popped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Refusal {
+    /// The channel is full, or empty.
+    MustWait,
+    Closed,
+}
+
+/// One end of a queue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum End {
+    /// Where messages are pushed, and receivers wait for that.
+    Tail,
+    /// Where messages are popped, and senders wait for that.
+    Head,
+}
+
+/// `W` is the waiters of an end, which share its lock.
+#[repr(C)]
+pub(super) struct Queue<T, W> {
+    capacity: u64,
+    /// Set under the tail's lock.
+    is_closed: AtomicBool,
+    /// Whether `later` has any rings. Written under the tail's lock.
+    has_later: AtomicBool,
+    _before_tail: Gap,
+    sent: AtomicU64,
+    writable: AtomicU64,
+    tail: Lock<Tail<T, W>>,
+    _before_head: Gap,
+    received: AtomicU64,
+    readable: AtomicU64,
+    head: Lock<Head<T, W>>,
+}
+
+impl<T, W: Default> Queue<T, W> {
+    pub(super) fn new(capacity: u64) -> Self {
+        let ring = Ring::first(capacity);
+        let head =
+            Head { ring: ring.share(), waiters: W::default(), trimmed: None, awaits_trim: false };
+        Self {
+            capacity,
+            is_closed: AtomicBool::new(false),
+            has_later: AtomicBool::new(false),
+            _before_tail: Gap::uninit(),
+            sent: AtomicU64::new(0),
+            writable: AtomicU64::new(0),
+            tail: Lock::new(Tail { ring, waiters: W::default(), start: 0, later: VecDeque::new() }),
+            _before_head: Gap::uninit(),
+            received: AtomicU64::new(0),
+            readable: AtomicU64::new(0),
+            head: Lock::new(head),
+        }
+    }
+
+    pub(super) fn capacity(&self) -> u64 {
+        self.capacity
+    }
+
+    /// Under the tail's lock this is never too low, and under the head's never too high.
+    #[inline]
+    pub(super) fn len(&self) -> u64 {
+        let received = self.received.load(Relaxed);
+        self.sent.load(Relaxed).saturating_sub(received).min(self.capacity)
+    }
+
+    #[inline]
+    pub(super) fn is_closed(&self) -> bool {
+        // Acquire: pairs with `close`, so that `sent` is final for whoever sees this set.
+        self.is_closed.load(Acquire)
+    }
+
+    /// Refuses further pushes. Returns false if that was so already.
+    pub(super) fn close(&self) -> bool {
+        let _tail = self.tail.lock();
+        // Release: pairs with `is_closed`.
+        !self.is_closed.swap(true, Release)
+    }
+
+    /// Calls `f` under the lock of `end`.
+    #[inline]
+    pub(super) fn with_waiters<R>(&self, end: End, f: impl FnOnce(&mut W) -> R) -> R {
+        match end {
+            End::Tail => f(&mut self.tail.lock().waiters),
+            End::Head => f(&mut self.head.lock().waiters),
+        }
+    }
+
+    /// Moves `message` into the queue, and calls `then` under the same lock.
+    #[inline]
+    pub(super) fn push<R>(
+        &self,
+        message: &mut Option<T>,
+        then: impl FnOnce(&mut W) -> R,
+    ) -> Result<R, Refusal> {
+        let sent = self.sent.load(Relaxed);
+        if sent >= self.writable.load(Relaxed)
+            && sent.saturating_sub(self.received.load(Relaxed)) >= self.capacity
+        {
+            return Err(if self.is_closed() { Refusal::Closed } else { Refusal::MustWait });
+        }
+        let mut tail = self.tail.lock();
+        if self.is_closed.load(Relaxed) {
+            return Err(Refusal::Closed);
+        }
+        let sent = self.sent.load(Relaxed);
+        if sent == self.writable.load(Relaxed) && !self.extend_writable(&mut tail, sent) {
+            return Err(Refusal::MustWait);
+        }
+        let message = message.take().expect("a send was polled after it had completed");
+        // SAFETY: `sent < writable`, so the slot is free, and we hold the tail's lock.
+        tail.ring.slot(sent).with_mut(|slot| unsafe { slot.cast::<T>().write(message) });
+        // Release: pairs with `extend_readable`, and publishes the slot.
+        self.sent.store(sent + 1, Release);
+        Ok(then(&mut tail.waiters))
+    }
+
+    #[inline]
+    fn extend_writable(&self, tail: &mut Tail<T, W>, sent: u64) -> bool {
+        // Acquire: pairs with `pop`, so that a slot is read before it is written again.
+        let received = self.received.load(Acquire);
+        let room = self.capacity - (sent - received);
+        if room == 0 {
+            return false;
+        }
+        let mut free = tail.ring.0.len() as u64 - (sent - received.max(tail.start));
+        if free == 0 {
+            free = self.grow(tail, sent);
+        }
+        self.writable.store(sent + room.min(free), Relaxed);
+        true
+    }
+
+    /// Moves the tail to a new ring, and returns its length.
+    #[cold]
+    fn grow(&self, tail: &mut Tail<T, W>, sent: u64) -> u64 {
+        let len = Ring::<T>::len_for(MAX_RING_BYTES).min(tail.ring.0.len() * GROWTH);
+        (tail.ring, tail.start) = (Ring::new(len, self.capacity), sent);
+        tail.later.push_back((sent, tail.ring.share()));
+        // The next store to `sent` publishes this.
+        self.has_later.store(true, Relaxed);
+        tail.ring.0.len() as u64
+    }
+
+    /// Takes the oldest message, and calls `then` under the same lock. The flag that `then` gets
+    /// asks for a call of [`trim`](Self::trim) when a long lease has run out.
+    #[inline]
+    pub(super) fn pop<R>(&self, then: impl FnOnce(&mut W, bool) -> R) -> Result<(T, R), Refusal> {
+        let received = self.received.load(Relaxed);
+        if received >= self.readable.load(Relaxed) {
+            // Read first: a message may arrive, and the channel close, between the two loads.
+            let is_closed = self.is_closed();
+            if received >= self.sent.load(Relaxed) {
+                return Err(if is_closed { Refusal::Closed } else { Refusal::MustWait });
+            }
+        }
+        let mut head = self.head.lock();
+        let received = self.received.load(Relaxed);
+        if received == self.readable.load(Relaxed) {
+            self.extend_readable(&mut head, received)?;
+        }
+        // SAFETY: `received < readable`, so the slot holds a message, and we hold the head's lock.
+        let message = head.ring.slot(received).with_mut(|slot| unsafe { slot.cast::<T>().read() });
+        // Release: pairs with `extend_writable`.
+        self.received.store(received + 1, Release);
+        let wants_trim = received + 1 == self.readable.load(Relaxed)
+            && head.ring.is_large()
+            && !head.awaits_trim
+            && self.trim_or_defer(&mut head);
+        Ok((message, then(&mut head.waiters, wants_trim)))
+    }
+
+    #[inline]
+    fn extend_readable(&self, head: &mut Head<T, W>, received: u64) -> Result<(), Refusal> {
+        let is_closed = self.is_closed();
+        // Acquire: pairs with `push`.
+        let mut readable = self.sent.load(Acquire);
+        if readable == received {
+            return Err(if is_closed { Refusal::Closed } else { Refusal::MustWait });
+        }
+        if self.has_later.load(Relaxed) {
+            readable = readable.min(self.follow_tail(head, received));
+        }
+        self.readable.store(readable, Relaxed);
+        Ok(())
+    }
+
+    /// Moves the head to the next ring if its own is used up. Returns where its ring ends.
+    #[cold]
+    fn follow_tail(&self, head: &mut Head<T, W>, received: u64) -> u64 {
+        let _freed_after_unlocking;
+        let mut tail = self.tail.lock();
+        if let Some((_, ring)) = tail.later.pop_front_if(|(start, _)| *start == received) {
+            _freed_after_unlocking = mem::replace(&mut head.ring, ring);
+            self.has_later.store(!tail.later.is_empty(), Relaxed);
+        }
+        tail.later.front().map_or(u64::MAX, |(start, _)| *start)
+    }
+
+    /// Gives up the ring of an empty queue, unless that was done lately and it has had to grow
+    /// again. Returns whether it was put off.
+    #[cold]
+    fn trim_or_defer(&self, head: &mut Head<T, W>) -> bool {
+        if self.len() == 0 {
+            let is_recent = |trimmed: Instant| trimmed.elapsed() < Term::Long.duration();
+            head.awaits_trim = !LOOM && head.trimmed.is_some_and(is_recent);
+            if !head.awaits_trim {
+                self.trim_if_empty(head);
+            }
+        }
+        head.awaits_trim
+    }
+
+    pub(super) fn trim(&self) {
+        let mut head = self.head.lock();
+        if mem::take(&mut head.awaits_trim) {
+            self.trim_if_empty(&mut head);
+        }
+    }
+
+    fn trim_if_empty(&self, head: &mut Head<T, W>) {
+        let ring = Ring::first(self.capacity);
+        let _freed_after_unlocking;
+        let mut tail = self.tail.lock();
+        let sent = self.sent.load(Relaxed);
+        if sent == self.received.load(Relaxed) {
+            _freed_after_unlocking = mem::replace(&mut head.ring, ring.share());
+            (tail.ring, tail.start, tail.later) = (ring, sent, VecDeque::new());
+            self.writable.store(sent, Relaxed);
+            drop(tail);
+            head.trimmed = Some(Instant::now());
+        }
+    }
+}

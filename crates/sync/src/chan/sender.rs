@@ -1,0 +1,248 @@
+//! The sending side of a channel.
+
+use std::fmt;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use futures_sink::Sink;
+
+use super::channel::{Channel, Place};
+use super::queue::Refusal;
+use super::{SendError, SendTimeoutError, TrySendError};
+use crate::{blocking, timer};
+
+/// Sends messages into a channel. Clone it to get another; the channel closes with the last.
+///
+/// As a [`Sink`] it holds back at most one message, until it is flushed. Closing the sink counts as
+/// dropping this one sender.
+pub struct Sender<T> {
+    pub(super) channel: Channel<T>,
+    sink: Option<Box<SinkState<T>>>,
+}
+
+struct SinkState<T> {
+    message: Option<T>,
+    place: Place,
+    is_sending: bool,
+    is_closed: bool,
+}
+
+// SAFETY: the message is reached only through `&mut Sender`.
+unsafe impl<T: Send> Sync for SinkState<T> {}
+
+super::handle_methods!(Sender);
+
+impl<T> Sender<T> {
+    pub(super) fn new(channel: Channel<T>) -> Self {
+        Self { channel, sink: None }
+    }
+
+    /// Sends a message, waiting for room or, on a rendezvous, for a receiver.
+    ///
+    /// # Errors
+    ///
+    /// If the channel is closed. The error holds the message.
+    ///
+    /// # Cancel safety
+    ///
+    /// A send that loses a `select!` or runs into wakep's `timeout` has delivered nothing, and its
+    /// message is dropped with the future. The same goes for any other way of dropping it, except
+    /// that on a rendezvous a receiver may have taken the message since the last poll.
+    /// [`SendFuture::cancel`] tells which, and gives the message back.
+    #[inline]
+    pub fn send(&self, message: T) -> SendFuture<'_, T> {
+        SendFuture { channel: &self.channel, message: Some(message), place: Place::new() }
+    }
+
+    /// Sends a message if that needs no waiting. On a rendezvous, a receiver must be waiting.
+    ///
+    /// # Errors
+    ///
+    /// If the channel is full or closed. The error holds the message.
+    #[inline]
+    pub fn try_send(&self, message: T) -> Result<(), TrySendError<T>> {
+        let mut message = Some(message);
+        self.channel.try_send(&mut message).map_err(|refusal| match refusal {
+            Refusal::MustWait => TrySendError::Full(unsent(&mut message)),
+            Refusal::Closed => TrySendError::Disconnected(unsent(&mut message)),
+        })
+    }
+
+    /// Like [`send`](Self::send), but waits for at most `timeout`.
+    ///
+    /// # Errors
+    ///
+    /// If the time runs out or the channel is closed. Nothing was delivered, and the error holds
+    /// the message.
+    pub async fn send_timeout(
+        &self,
+        message: T,
+        timeout: Duration,
+    ) -> Result<(), SendTimeoutError<T>> {
+        let mut send = self.send(message);
+        let outcome = timer::within(timeout, &mut send).await;
+        send.conclude(outcome)
+    }
+
+    /// Like [`send`](Self::send), but blocks the thread. Inside a wakep task, other tasks go on.
+    ///
+    /// # Errors
+    ///
+    /// If the channel is closed. The error holds the message.
+    #[inline]
+    pub fn send_blocking(&self, message: T) -> Result<(), SendError<T>> {
+        if !self.channel.is_buffered() {
+            return blocking::wait(self.send(message));
+        }
+        match self.try_send(message) {
+            Ok(()) => Ok(()),
+            Err(TrySendError::Full(message)) => blocking::wait(self.send(message)),
+            Err(TrySendError::Disconnected(message)) => Err(SendError(message)),
+        }
+    }
+
+    /// Like [`send_timeout`](Self::send_timeout), but blocks the thread.
+    ///
+    /// # Errors
+    ///
+    /// If the time runs out or the channel is closed. The error holds the message.
+    pub fn send_blocking_timeout(
+        &self,
+        message: T,
+        timeout: Duration,
+    ) -> Result<(), SendTimeoutError<T>> {
+        let mut send = self.send(message);
+        let outcome = blocking::wait_for(timeout, &mut send);
+        send.conclude(outcome)
+    }
+}
+
+#[inline]
+fn unsent<T>(message: &mut Option<T>) -> T {
+    message.take().expect("a send was polled after it had completed")
+}
+
+impl<T> Clone for Sender<T> {
+    fn clone(&self) -> Self {
+        Self::new(self.channel.add_sender())
+    }
+}
+
+impl<T> Drop for Sender<T> {
+    fn drop(&mut self) {
+        if let Some(sink) = &mut self.sink {
+            self.channel.cancel_send(&mut sink.message, &mut sink.place);
+            if sink.is_closed {
+                return;
+            }
+        }
+        self.channel.remove_sender();
+    }
+}
+
+impl<T> SinkState<T> {
+    fn of(sink: &mut Option<Box<Self>>) -> &mut Self {
+        sink.get_or_insert_with(|| {
+            let place = Place::lingering();
+            Box::new(Self { message: None, place, is_sending: false, is_closed: false })
+        })
+    }
+}
+
+impl<T> Sink<T> for Sender<T> {
+    type Error = SendError<T>;
+
+    fn poll_ready(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), Self::Error>> {
+        ready!(wakep_context::budget::poll_spend(cx));
+        self.poll_flush(cx)
+    }
+
+    fn start_send(self: Pin<&mut Self>, message: T) -> Result<(), Self::Error> {
+        let this = self.get_mut();
+        let sink = SinkState::of(&mut this.sink);
+        assert!(!sink.is_sending, "`start_send` was called before `poll_ready` was ready");
+        if sink.is_closed {
+            return Err(SendError(message));
+        }
+        sink.message = Some(message);
+        match this.channel.try_send(&mut sink.message) {
+            Ok(()) => {}
+            Err(Refusal::MustWait) => sink.is_sending = true,
+            Err(Refusal::Closed) => return Err(SendError(unsent(&mut sink.message))),
+        }
+        Ok(())
+    }
+
+    fn poll_flush(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), Self::Error>> {
+        let this = self.get_mut();
+        let Some(sink) = this.sink.as_mut().filter(|sink| sink.is_sending) else {
+            return Poll::Ready(Ok(()));
+        };
+        let sent = ready!(this.channel.poll_send(&mut sink.message, &mut sink.place, cx));
+        sink.is_sending = false;
+        Poll::Ready(sent.ok_or_else(|| SendError(unsent(&mut sink.message))))
+    }
+
+    fn poll_close(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), Self::Error>> {
+        let flushed = ready!(self.as_mut().poll_flush(cx));
+        if !std::mem::replace(&mut SinkState::of(&mut self.sink).is_closed, true) {
+            self.channel.remove_sender();
+        }
+        Poll::Ready(flushed)
+    }
+}
+
+/// The future of [`Sender::send`].
+#[must_use = "futures do nothing unless polled"]
+pub struct SendFuture<'a, T> {
+    channel: &'a Channel<T>,
+    /// Empty once sent, and while parked on a rendezvous.
+    message: Option<T>,
+    place: Place,
+}
+
+impl<T> SendFuture<'_, T> {
+    /// Gives up the send. Returns the message, unless it has been delivered.
+    pub fn cancel(mut self) -> Option<T> {
+        self.channel.cancel_send(&mut self.message, &mut self.place);
+        self.message.take()
+    }
+
+    /// The result of a timed send, which has no `outcome` if the time ran out.
+    fn conclude(
+        self,
+        outcome: Option<Result<(), SendError<T>>>,
+    ) -> Result<(), SendTimeoutError<T>> {
+        match outcome {
+            Some(sent) => Ok(sent?),
+            None => self.cancel().map_or(Ok(()), |message| Err(SendTimeoutError::Timeout(message))),
+        }
+    }
+}
+
+impl<T> Unpin for SendFuture<'_, T> {}
+
+impl<T> Future for SendFuture<'_, T> {
+    type Output = Result<(), SendError<T>>;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        let Self { channel, message, place } = self.get_mut();
+        let sent = ready!(channel.poll_send(message, place, cx));
+        Poll::Ready(sent.ok_or_else(|| SendError(unsent(message))))
+    }
+}
+
+impl<T> Drop for SendFuture<'_, T> {
+    #[inline]
+    fn drop(&mut self) {
+        self.channel.cancel_send(&mut self.message, &mut self.place);
+    }
+}
+
+impl<T> fmt::Debug for SendFuture<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SendFuture").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,46 @@
+//! Go's channels, `select`, wait groups and locks for Rust futures.
+//!
+//! Everything here works under any executor and from plain threads. Under wakep it also takes part
+//! in the cooperative budget. Most programs use this crate as `wakep::chan` and `wakep::sync`.
+//!
+//! Three rules hold throughout:
+//!
+//! 1. Nothing is given to a waiter. Messages stay in the channel and locks stay free until a poll
+//!    takes them, so a dropped future loses nothing.
+//! 2. A waiter is an entry in a list that the primitive owns. Nothing points into a future, so a
+//!    forgotten one is harmless.
+//! 3. No waker is cloned, woken or dropped, and no message is dropped, under an internal lock.
+
+pub mod chan;
+#[doc(hidden)]
+pub mod join;
+pub mod oneshot;
+#[doc(hidden)]
+pub mod select;
+pub mod timer;
+
+mod blocking;
+mod clock;
+mod lease;
+mod lock;
+#[cfg(all(test, wakep_loom))]
+mod loom_models;
+mod notify;
+mod shim;
+mod spin_lock;
+mod wait_group;
+mod wait_list;
+
+pub use lock::mutex::{
+    MappedMutexGuard, Mutex, MutexGuard, OwnedMappedMutexGuard, OwnedMutexGuard, TryLockError,
+};
+pub use lock::once_cell::{OnceCell, SetError};
+pub use lock::rwlock::{
+    OwnedRwLockMappedWriteGuard, OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLock,
+    RwLockMappedWriteGuard, RwLockReadGuard, RwLockWriteGuard,
+};
+pub use lock::semaphore::{
+    AcquireError, OwnedSemaphorePermit, Semaphore, SemaphorePermit, TryAcquireError,
+};
+pub use notify::{Notified, Notify, OwnedNotified};
+pub use wait_group::{Tracked, WaitGroup, WaitGroupGuard};

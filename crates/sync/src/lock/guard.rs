@@ -1,0 +1,223 @@
+//! What the guards of all locks are made of: permits that are held, and a pointer to the value.
+
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::ops::Deref;
+use std::ptr::NonNull;
+
+use super::mutex::TryLockError;
+use super::permits::Permits;
+
+/// A lock, or its bare permits.
+pub(super) trait HasPermits {
+    fn permits(&self) -> &Permits;
+}
+
+impl HasPermits for Permits {
+    #[inline]
+    fn permits(&self) -> &Permits {
+        self
+    }
+}
+
+/// Permits that were taken from `lock`, which is a reference or an `Arc`.
+pub(super) struct Hold<L: Deref<Target: HasPermits>> {
+    pub(super) lock: L,
+    count: usize,
+}
+
+impl<L: Deref<Target: HasPermits>> Hold<L> {
+    #[inline]
+    pub(super) async fn acquire(lock: L, count: usize) -> Self {
+        let has_permits = lock.permits().acquire(count).await;
+        debug_assert!(has_permits, "a lock is never closed");
+        Self { lock, count }
+    }
+
+    #[inline]
+    pub(super) fn try_acquire(lock: L, count: usize) -> Result<Self, TryLockError> {
+        match lock.permits().try_acquire(count) {
+            Ok(()) => Ok(Self { lock, count }),
+            Err(_) => Err(TryLockError(())),
+        }
+    }
+
+    #[inline]
+    pub(super) fn acquire_blocking(lock: L, count: usize) -> Self {
+        if lock.permits().take_quickly(count) {
+            return Self { lock, count };
+        }
+        crate::blocking::wait(Self::acquire(lock, count))
+    }
+
+    /// Releases all permits but one.
+    pub(super) fn downgrade(mut self) -> Self {
+        let spare = std::mem::replace(&mut self.count, 1) - 1;
+        self.lock.permits().release(spare);
+        self
+    }
+}
+
+impl<'a, L: HasPermits + ?Sized> Hold<&'a L> {
+    /// The same hold, under a type that does not name the lock's value.
+    pub(super) fn erase(self) -> Hold<&'a Permits> {
+        let this = ManuallyDrop::new(self);
+        Hold { lock: L::permits(this.lock), count: this.count }
+    }
+}
+
+impl<L: Deref<Target: HasPermits>> Drop for Hold<L> {
+    #[inline]
+    fn drop(&mut self) {
+        self.lock.permits().release(self.count);
+    }
+}
+
+/// A `&T` that is valid for as long as the hold beside it lasts.
+pub(super) struct Shared<T: ?Sized>(NonNull<T>);
+
+/// A `&mut T` that is valid for as long as the hold beside it lasts.
+pub(super) struct Exclusive<T: ?Sized>(NonNull<T>, PhantomData<*mut T>);
+
+// SAFETY: as for `&T`.
+unsafe impl<T: ?Sized + Sync> Send for Shared<T> {}
+// SAFETY: as for `&T`.
+unsafe impl<T: ?Sized + Sync> Sync for Shared<T> {}
+// SAFETY: as for `&mut T`.
+unsafe impl<T: ?Sized + Send> Send for Exclusive<T> {}
+// SAFETY: as for `&mut T`.
+unsafe impl<T: ?Sized + Sync> Sync for Exclusive<T> {}
+
+impl<T: ?Sized> Shared<T> {
+    /// # Safety
+    ///
+    /// `value` must be valid, and not be written, for as long as the result is used.
+    #[inline]
+    pub(super) unsafe fn new(value: *const T) -> Self {
+        // SAFETY: a valid pointer is not null.
+        Self(unsafe { NonNull::new_unchecked(value.cast_mut()) })
+    }
+
+    #[inline]
+    pub(super) fn get(&self) -> &T {
+        // SAFETY: promised to `new`.
+        unsafe { self.0.as_ref() }
+    }
+
+    /// Narrows to a part of the value, which is valid for as long as the whole.
+    pub(super) fn try_map<U: ?Sized>(
+        self,
+        f: impl FnOnce(&T) -> Option<&U>,
+    ) -> Result<Shared<U>, Self> {
+        f(self.get()).map(|part| Shared(part.into())).ok_or(self)
+    }
+}
+
+impl<T: ?Sized> Exclusive<T> {
+    /// # Safety
+    ///
+    /// `value` must be valid, and not be used otherwise, for as long as the result is used.
+    #[inline]
+    pub(super) unsafe fn new(value: *mut T) -> Self {
+        // SAFETY: a valid pointer is not null.
+        Self(unsafe { NonNull::new_unchecked(value) }, PhantomData)
+    }
+
+    #[inline]
+    pub(super) fn get(&self) -> &T {
+        // SAFETY: promised to `new`.
+        unsafe { self.0.as_ref() }
+    }
+
+    #[inline]
+    pub(super) fn get_mut(&mut self) -> &mut T {
+        // SAFETY: promised to `new`, and `self` is borrowed mutably.
+        unsafe { self.0.as_mut() }
+    }
+
+    /// Narrows to a part of the value, which is valid for as long as the whole.
+    pub(super) fn try_map<U: ?Sized>(
+        mut self,
+        f: impl FnOnce(&mut T) -> Option<&mut U>,
+    ) -> Result<Exclusive<U>, Self> {
+        f(self.get_mut()).map(|part| Exclusive(part.into(), PhantomData)).ok_or(self)
+    }
+
+    pub(super) fn share(self) -> Shared<T> {
+        Shared(self.0)
+    }
+}
+
+/// Implements the traits, `map` and `try_map` for a struct with the fields `hold` and `value`.
+///
+/// It takes the generics, the guard, its target, `mut` if it is exclusive, the guard of a part `P`,
+/// and the function that converts the hold for that.
+macro_rules! guard_impls {
+    (
+        [$($generics:tt)*] $guard:ty => $target:ident $($mut:ident)?,
+        $mapped:ident[$($mapped_generics:tt)*] by $convert:expr
+    ) => {
+        impl<$($generics)*> $guard {
+            /// Narrows the guard to a part of the value.
+            pub fn map<P: ?Sized, F>(this: Self, f: F) -> $mapped<$($mapped_generics)*>
+            where
+                F: FnOnce(&$($mut)? $target) -> &$($mut)? P,
+            {
+                Self::try_map(this, |value| Some(f(value))).unwrap_or_else(|_| unreachable!())
+            }
+
+            /// Narrows the guard to a part of the value, if `f` finds one.
+            ///
+            /// # Errors
+            ///
+            /// Gives the guard back if it finds none.
+            pub fn try_map<P: ?Sized, F>(
+                this: Self,
+                f: F,
+            ) -> Result<$mapped<$($mapped_generics)*>, Self>
+            where
+                F: FnOnce(&$($mut)? $target) -> Option<&$($mut)? P>,
+            {
+                let Self { hold, value } = this;
+                match value.try_map(f) {
+                    Ok(value) => Ok($mapped { hold: $convert(hold), value }),
+                    Err(value) => Err(Self { hold, value }),
+                }
+            }
+        }
+
+        impl<$($generics)*> std::ops::Deref for $guard {
+            type Target = $target;
+
+            #[inline]
+            fn deref(&self) -> &$target {
+                self.value.get()
+            }
+        }
+
+        $crate::lock::guard::guard_impls!(@deref_mut [$($generics)*] $guard => $target $($mut)?);
+
+        impl<$($generics)*> std::fmt::Debug for $guard where $target: std::fmt::Debug {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                self.value.get().fmt(f)
+            }
+        }
+
+        impl<$($generics)*> std::fmt::Display for $guard where $target: std::fmt::Display {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                self.value.get().fmt(f)
+            }
+        }
+    };
+    (@deref_mut [$($generics:tt)*] $guard:ty => $target:ident) => {};
+    (@deref_mut [$($generics:tt)*] $guard:ty => $target:ident mut) => {
+        impl<$($generics)*> std::ops::DerefMut for $guard {
+            #[inline]
+            fn deref_mut(&mut self) -> &mut $target {
+                self.value.get_mut()
+            }
+        }
+    };
+}
+
+pub(super) use guard_impls;

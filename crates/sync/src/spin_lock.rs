@@ -1,0 +1,133 @@
+//! The lock under every primitive here, held for a few instructions and never across user code.
+//!
+//! It keeps no list of sleepers, so unlocking is a plain store: half the atomic operations of a
+//! futex lock.
+
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::thread;
+use std::time::Duration;
+
+use crate::shim::{AtomicBool, LOOM, UnsafeCell, const_fn, spin_loop};
+
+/// Pauses after a first collision. Staying away for many critical sections lets the other core run
+/// them from its own cache, which is far faster than taking turns.
+const FIRST_PAUSES: u32 = 32;
+
+/// Rounds of pauses, each twice the last. A holder that outlasts them has lost its core.
+const SPIN_ROUNDS: u32 = 4;
+
+/// Rounds of offering the core to the holder. One of lower priority runs only if we sleep.
+const YIELD_ROUNDS: u32 = 16;
+
+/// The shortest sleep that the OS honours.
+const NAP: Duration = Duration::from_micros(50);
+
+/// Waits longer each time, for another thread to finish a short step.
+#[derive(Default)]
+pub(crate) struct Backoff {
+    round: u32,
+}
+
+impl Backoff {
+    /// Spins for one round, or returns false if spinning has gone on long enough.
+    pub(crate) fn spin(&mut self) -> bool {
+        if LOOM || self.round >= SPIN_ROUNDS {
+            return false;
+        }
+        (0..FIRST_PAUSES << self.round).for_each(|_| spin_loop());
+        self.round += 1;
+        true
+    }
+
+    fn wait(&mut self) {
+        if self.spin() {
+        } else if LOOM {
+            spin_loop();
+        } else if self.round < SPIN_ROUNDS + YIELD_ROUNDS {
+            self.round += 1;
+            thread::yield_now();
+        } else {
+            thread::sleep(NAP);
+        }
+    }
+}
+
+#[repr(C)]
+pub(crate) struct SpinLock<T> {
+    locked: AtomicBool,
+    value: UnsafeCell<T>,
+}
+
+// SAFETY: the lock lends the value to one thread at a time.
+unsafe impl<T: Send> Sync for SpinLock<T> {}
+
+// No user code runs under the lock, so no panic leaves the value half changed.
+impl<T> UnwindSafe for SpinLock<T> {}
+impl<T> RefUnwindSafe for SpinLock<T> {}
+
+impl<T> SpinLock<T> {
+    const_fn! {
+        pub(crate) fn new(value: T) -> Self {
+            Self { locked: AtomicBool::new(false), value: UnsafeCell::new(value) }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn lock(&self) -> SpinGuard<'_, T> {
+        if !try_take(&self.locked) {
+            take_contended(&self.locked);
+        }
+        SpinGuard { lock: self, _lent: PhantomData }
+    }
+}
+
+#[inline]
+fn try_take(locked: &AtomicBool) -> bool {
+    // Acquire: pairs with the store in the guard's destructor.
+    locked.compare_exchange(false, true, Acquire, Relaxed).is_ok()
+}
+
+#[cold]
+fn take_contended(locked: &AtomicBool) {
+    let mut backoff = Backoff::default();
+    loop {
+        backoff.wait();
+        if try_take(locked) {
+            return;
+        }
+    }
+}
+
+pub(crate) struct SpinGuard<'a, T> {
+    lock: &'a SpinLock<T>,
+    _lent: PhantomData<&'a mut T>,
+}
+
+impl<T> Deref for SpinGuard<'_, T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        // SAFETY: this is the only guard.
+        self.lock.value.with_mut(|value| unsafe { &*value })
+    }
+}
+
+impl<T> DerefMut for SpinGuard<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        // SAFETY: this is the only guard, and it is borrowed mutably.
+        self.lock.value.with_mut(|value| unsafe { &mut *value })
+    }
+}
+
+impl<T> Drop for SpinGuard<'_, T> {
+    #[inline]
+    fn drop(&mut self) {
+        // Release: pairs with `try_take`.
+        self.lock.locked.store(false, Release);
+    }
+}
