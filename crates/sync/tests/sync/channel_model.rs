@@ -37,10 +37,16 @@ async fn perform(pairs: &[Pair], op: Op) -> Effect {
 }
 
 /// What has been reported, by channel.
+#[derive(Default)]
 struct Model {
     capacities: [Option<usize>; CHANNELS],
     /// Buffered channels: exactly what is queued. Rendezvous: sends that a receive has yet to match.
-    queued: [VecDeque<u32>; CHANNELS],
+    /// Each has the latest message whose send had begun when it was reported.
+    queued: [VecDeque<(u32, u32)>; CHANNELS],
+    /// Messages are numbered as their sends begin.
+    latest: u32,
+    /// Rendezvous: messages whose senders were woken and then dropped, and so may have delivered.
+    orphans: Vec<u32>,
     /// Rendezvous: messages whose senders have yet to report.
     early: [Vec<u32>; CHANNELS],
     /// Kept, so that no task is mistaken for an earlier one at the same address.
@@ -76,13 +82,36 @@ impl Model {
             }
             Op::Send { channel, message } => {
                 assert!(self.is_rendezvous(channel) || self.is_ready(op, &[]), "it overflowed");
-                self.queued[channel].push_back(message);
+                self.queued[channel].push_back((message, self.latest));
             }
-            Op::Recv { channel } => match self.queued[channel].pop_front() {
-                None if self.is_rendezvous(channel) => self.early[channel].extend(received),
-                oldest => assert_eq!(received, oldest, "lost, doubled or reordered"),
-            },
+            Op::Recv { channel } if self.is_rendezvous(channel) => {
+                self.record_meeting(channel, received.unwrap());
+            }
+            Op::Recv { channel } => {
+                let oldest = self.queued[channel].pop_front().map(|(message, _)| message);
+                assert_eq!(received, oldest, "lost, doubled or reordered");
+            }
         }
+    }
+
+    /// A parked send takes effect before it reports, so only sends that do not overlap are ordered.
+    fn record_meeting(&mut self, channel: usize, received: u32) {
+        let queued = &mut self.queued[channel];
+        assert!(queued.iter().all(|&(_, latest)| received <= latest), "reordered");
+        if let Some(index) = queued.iter().position(|&(message, _)| message == received) {
+            queued.remove(index);
+        } else if let Some(index) = self.orphans.iter().position(|&orphan| orphan == received) {
+            self.orphans.remove(index);
+        } else {
+            assert!(!self.early[channel].contains(&received), "doubled");
+            self.early[channel].push(received);
+        }
+    }
+
+    fn random_op(&mut self, rng: &mut Rng) -> Op {
+        self.latest += 1;
+        let (channel, message) = (rng.usize(..CHANNELS), self.latest);
+        if rng.bool() { Op::Send { channel, message } } else { Op::Recv { channel } }
     }
 
     /// Polls a task, and returns whether it waits on.
@@ -125,24 +154,13 @@ fn run(seed: u64) {
     let choices = [Some(0), Some(0), Some(0), Some(1), Some(3), None];
     let capacities = [(); CHANNELS].map(|()| rng.choice(choices).unwrap());
     let pairs = &capacities.map(|capacity| capacity.map_or_else(chan::unbounded, chan::bounded));
-    let mut model = Model {
-        capacities,
-        queued: Default::default(),
-        early: Default::default(),
-        wakers: Vec::new(),
-    };
+    let mut model = Model { capacities, ..Model::default() };
     let mut tasks: Vec<Pending<'_>> = Vec::new();
-    let mut message = 0;
-    let mut random_op = |rng: &mut Rng| {
-        message += 1;
-        let channel = rng.usize(..CHANNELS);
-        if rng.bool() { Op::Send { channel, message } } else { Op::Recv { channel } }
-    };
     for _ in 0..300 {
         let chosen = (!tasks.is_empty()).then(|| rng.usize(..tasks.len()));
         match (rng.u8(..12), chosen) {
             (0..=4, _) => {
-                let [a, b, c] = [(); 3].map(|()| random_op(&mut rng));
+                let [a, b, c] = [(); 3].map(|()| model.random_op(&mut rng));
                 let pending = match rng.bool() {
                     true => Pending { ops: vec![a], task: Task::new(perform(pairs, a)) },
                     false => Pending {
@@ -163,29 +181,38 @@ fn run(seed: u64) {
             (7, Some(index)) => {
                 let mut pending = tasks.remove(index);
                 last_poll(|| model.poll(&mut pending, &tasks));
-                try_op(pairs, &mut model, random_op(&mut rng), &tasks);
+                try_op(pairs, &mut model, &mut rng, &tasks);
             }
             // A plain drop, after which a send that was taken has nobody to report it.
             (8, Some(index)) => {
-                for op in tasks.remove(index).ops {
-                    if let Op::Send { channel, message } = op {
+                let Pending { ops, task } = tasks.remove(index);
+                for op in ops {
+                    let Op::Send { channel, message } = op else { continue };
+                    if model.is_rendezvous(channel) && task.is_woken() {
+                        let was_received = model.early[channel].contains(&message);
                         model.early[channel].retain(|&early| early != message);
+                        model.orphans.extend((!was_received).then_some(message));
                     }
                 }
             }
-            (9, _) => try_op(pairs, &mut model, random_op(&mut rng), &tasks),
+            (9, _) => try_op(pairs, &mut model, &mut rng, &tasks),
             (10, _) => model.settle(&mut tasks),
             _ => {}
         }
     }
     model.settle(&mut tasks);
     drop(tasks);
-    for ((_, rx), queued) in pairs.iter().zip(model.queued) {
-        assert_eq!(VecDeque::from_iter(std::iter::from_fn(|| rx.try_recv().ok())), queued);
+    for (channel, (_, rx)) in pairs.iter().enumerate() {
+        while let Ok(message) = rx.try_recv() {
+            model.record((Op::Recv { channel }, Some(message)));
+        }
+        assert!(model.queued[channel].is_empty(), "lost");
+        assert!(model.early[channel].is_empty(), "a send that lost was delivered");
     }
 }
 
-fn try_op(pairs: &[Pair], model: &mut Model, op: Op, others: &[Pending<'_>]) {
+fn try_op(pairs: &[Pair], model: &mut Model, rng: &mut Rng, others: &[Pending<'_>]) {
+    let op = model.random_op(rng);
     let effect = match op {
         Op::Send { channel, message } => pairs[channel].0.try_send(message).ok().map(|()| None),
         Op::Recv { channel } => pairs[channel].1.try_recv().ok().map(Some),
