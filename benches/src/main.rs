@@ -5,6 +5,8 @@
 mod contender;
 #[cfg(feature = "sync")]
 mod sync;
+#[cfg(feature = "io")]
+mod io;
 
 use std::process::ExitCode;
 
@@ -25,6 +27,8 @@ fn main() -> ExitCode {
     // Workloads that name wakep's own types, or have their own contenders, are entered here.
     #[cfg(feature = "sync")]
     sync::enter(&mut suite);
+    #[cfg(feature = "io")]
+    workloads::io::enter::<Wakep>(&mut suite);
 
     // The monitor may cost 2% where nothing blocks.
     suite.add_variant(NO_HANDOFF, &["scheduler", "timers", "blocking", "tcp", "http"], 0.98);
@@ -36,5 +40,6 @@ fn main() -> ExitCode {
     suite.feature("tcp", cfg!(feature = "tcp"));
     suite.feature("http", cfg!(feature = "http"));
     suite.feature("sync", cfg!(feature = "sync"));
+    suite.feature("io", cfg!(feature = "io"));
     wakep_benches_harness::main(&suite)
 }

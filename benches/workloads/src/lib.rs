@@ -8,6 +8,8 @@
 
 #[cfg(feature = "http")]
 pub mod http;
+#[cfg(feature = "io")]
+pub mod io;
 pub mod latch;
 pub mod pace;
 pub mod peers;
@@ -36,6 +38,10 @@ pub fn enter_peers(suite: &mut Suite) {
     enter_executor::<Smol>(suite);
     enter_runtime::<Smol>(suite);
     enter_executor::<ThreadPool>(suite);
+    #[cfg(feature = "io")]
+    io::enter::<Tokio>(suite);
+    #[cfg(feature = "io")]
+    io::enter::<Smol>(suite);
     #[cfg(feature = "tcp")]
     tcp::enter_mio(suite);
     #[cfg(feature = "http")]

@@ -1,0 +1,86 @@
+use std::io::{ErrorKind, Read, Write};
+use std::os::unix::net::UnixStream;
+use std::pin::pin;
+
+use futures::poll;
+use wakep::io::unix::AsyncFd;
+use wakep::io::{AsyncReadExt, AsyncWriteExt};
+use wakep::net::unix::pipe::{OpenOptions, Receiver, Sender, pipe};
+
+use crate::{TempDir, pattern, run};
+
+#[test]
+fn readiness_lasts_until_an_operation_would_block() {
+    run(async {
+        let (ours, mut theirs) = UnixStream::pair().unwrap();
+        ours.set_nonblocking(true).unwrap();
+        let ours = AsyncFd::new(ours).unwrap();
+        for _ in 0..2 {
+            assert!(poll!(pin!(ours.readable())).is_pending());
+            theirs.write_all(b"ab").unwrap();
+            let mut reads = 0;
+            while ours.readable().await.unwrap().try_io(|fd| fd.get_ref().read(&mut [0])).is_ok() {
+                reads += 1;
+            }
+            assert_eq!(reads, 2);
+        }
+        drop(theirs);
+        ours.readable().await.unwrap().clear_ready();
+        assert!(ours.readable().await.unwrap().ready().is_read_closed());
+        AsyncFd::new(ours.into_inner()).expect("it has left the poller");
+    });
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_regular_file_cannot_be_watched() {
+    run(async {
+        let file = std::fs::File::open(std::env::current_exe().unwrap()).unwrap();
+        assert_eq!(AsyncFd::new(file).unwrap_err().raw_os_error(), Some(libc::EPERM));
+    });
+}
+
+#[test]
+fn a_pipe_carries_more_than_it_holds_and_then_ends() {
+    run(async {
+        let ((mut sender, mut receiver), mut received) = (pipe().unwrap(), Vec::new());
+        wakep::spawn(async move { sender.write_all(&pattern(1_000_000)).await.unwrap() });
+        receiver.read_to_end(&mut received).await.unwrap();
+        assert!(received == pattern(1_000_000));
+    });
+}
+
+#[test]
+fn a_waiting_sender_learns_that_the_receiver_has_gone() {
+    run(async {
+        let ((mut sender, receiver), bytes) = (pipe().unwrap(), pattern(2_000_000));
+        let mut writing = sender.write_all(&bytes);
+        assert!(poll!(&mut writing).is_pending());
+        drop(receiver);
+        assert_eq!(writing.await.unwrap_err().kind(), ErrorKind::BrokenPipe);
+    });
+}
+
+#[test]
+fn a_named_pipe_waits_for_its_first_sender() {
+    run(async {
+        let (dir, options, mut text) = (TempDir::new(), OpenOptions::new(), String::new());
+        let path = dir.fifo();
+        assert_eq!(options.open_sender(&path).unwrap_err().raw_os_error(), Some(libc::ENXIO));
+        let mut receiver = options.open_receiver(&path).unwrap();
+        let mut reading = receiver.read_to_string(&mut text);
+        assert!(poll!(&mut reading).is_pending());
+        options.open_sender(&path).unwrap().write_all(b"hello").await.unwrap();
+        assert_eq!(reading.await.unwrap(), 5);
+    });
+}
+
+#[test]
+fn only_the_right_end_of_a_pipe_is_adopted() {
+    run(async {
+        let (reader, _writer) = std::io::pipe().unwrap();
+        let socket = UnixStream::pair().unwrap().0;
+        assert_eq!(Sender::from_owned_fd(reader.into()).unwrap_err().kind(), ErrorKind::InvalidInput);
+        assert_eq!(Receiver::from_owned_fd(socket.into()).unwrap_err().kind(), ErrorKind::InvalidInput);
+    });
+}

@@ -1,0 +1,76 @@
+use std::io::{ErrorKind, IoSlice};
+use std::mem::MaybeUninit;
+use std::os::fd::AsFd;
+
+use futures::future::join;
+use futures::poll;
+use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
+use wakep::io::{AsyncReadExt, AsyncWriteExt};
+use wakep::net::{UnixDatagram, UnixListener, UnixStream};
+
+use crate::{TempDir, pattern, run};
+
+#[test]
+fn a_stream_connects_by_path_knows_its_peer_and_carries_much() {
+    run(async {
+        let dir = TempDir::new();
+        let path = dir.join("socket");
+        assert_eq!(UnixStream::connect(&path).await.unwrap_err().kind(), ErrorKind::NotFound);
+        let listener = UnixListener::bind(&path).unwrap();
+        assert_eq!(UnixListener::bind(&path).unwrap_err().kind(), ErrorKind::AddrInUse);
+        let too_long = UnixListener::bind(dir.join(&"x".repeat(200)));
+        assert_eq!(too_long.unwrap_err().kind(), ErrorKind::InvalidInput);
+
+        let (accepted, client) = join(listener.accept(), UnixStream::connect(&path)).await;
+        let (mut server, mut client) = (accepted.unwrap().0, client.unwrap());
+        assert_eq!(client.peer_addr().unwrap().as_pathname(), Some(&*path));
+        assert_eq!(server.peer_cred().unwrap().uid(), rustix::process::geteuid().as_raw());
+        wakep::spawn(async move { client.write_all(&pattern(2_000_000)).await.unwrap() });
+        let mut received = Vec::new();
+        server.read_to_end(&mut received).await.unwrap();
+        assert!(received == pattern(2_000_000));
+    });
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_leading_zero_names_an_abstract_socket() {
+    run(async {
+        let name = format!("\0wakep-{}", std::process::id());
+        let listener = UnixListener::bind(&name).unwrap();
+        assert_eq!(listener.local_addr().unwrap().as_pathname(), None);
+        let peer = UnixStream::connect(&name).await.unwrap().peer_cred().unwrap();
+        assert_eq!(peer.pid(), Some(std::process::id().cast_signed()));
+    });
+}
+
+#[test]
+fn data_behind_a_passed_descriptor_is_not_missed() {
+    run(async {
+        let ((mut ours, mut theirs), mut buffer) = (UnixStream::pair().unwrap(), [0; 64]);
+        assert!(poll!(ours.read(&mut buffer)).is_pending());
+        {
+            let (space, descriptors) = (&mut [MaybeUninit::uninit(); 64], [theirs.as_fd()]);
+            let mut control = SendAncillaryBuffer::new(space);
+            assert!(control.push(SendAncillaryMessage::ScmRights(&descriptors)));
+            sendmsg(&theirs, &[IoSlice::new(b"ab")], &mut control, SendFlags::empty()).unwrap();
+        }
+        theirs.write_all(b"cd").await.unwrap();
+        let mut total = 0;
+        while total < 4 {
+            total += ours.read(&mut buffer[total..]).await.unwrap();
+        }
+        assert_eq!(&buffer[..total], b"abcd");
+    });
+}
+
+#[test]
+fn datagrams_reach_a_path_and_name_their_sender() {
+    run(async {
+        let dir = TempDir::new();
+        let [one, other] = ["one", "other"].map(|name| UnixDatagram::bind(dir.join(name)).unwrap());
+        let (received, sent) = join(other.recv_from(&mut [0; 8]), one.send_to(b"abc", dir.join("other"))).await;
+        let (length, sender) = received.unwrap();
+        assert_eq!((length, sender.as_pathname()), (sent.unwrap(), Some(&*dir.join("one"))));
+    });
+}
