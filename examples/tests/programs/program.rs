@@ -44,6 +44,13 @@ impl Server {
         TcpStream::connect(self.address).unwrap()
     }
 
+    /// Waits for the next line that it prints.
+    pub fn next_line(&mut self) -> String {
+        let mut line = String::new();
+        self.stdout.read_line(&mut line).unwrap();
+        line
+    }
+
     /// Its process id.
     pub fn id(&self) -> u32 {
         self.child.id()
