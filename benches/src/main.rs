@@ -2,6 +2,8 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "apps")]
+mod apps;
 mod contender;
 #[cfg(feature = "sync")]
 mod sync;
@@ -29,6 +31,8 @@ fn main() -> ExitCode {
     sync::enter(&mut suite);
     #[cfg(feature = "io")]
     workloads::io::enter::<Wakep>(&mut suite);
+    #[cfg(feature = "apps")]
+    apps::enter(&mut suite);
 
     // The monitor may cost 2% where nothing blocks.
     suite.add_variant(NO_HANDOFF, &["scheduler", "timers", "blocking", "tcp", "http"], 0.98);
@@ -41,5 +45,6 @@ fn main() -> ExitCode {
     suite.feature("http", cfg!(feature = "http"));
     suite.feature("sync", cfg!(feature = "sync"));
     suite.feature("io", cfg!(feature = "io"));
+    suite.feature("apps", cfg!(feature = "apps"));
     wakep_benches_harness::main(&suite)
 }
