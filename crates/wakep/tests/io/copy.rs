@@ -9,7 +9,8 @@ use crate::{pattern, run};
 fn a_proxy_passes_on_each_half_close_and_counts_both_ways() {
     run(async {
         let ((mut client, mut front), (mut back, mut server)) = (pair().await, pair().await);
-        let proxy = wakep::spawn(async move { io::copy_bidirectional(&mut front, &mut back).await });
+        let proxy =
+            wakep::spawn(async move { io::copy_bidirectional(&mut front, &mut back).await });
         let (request, mut heard, mut answer) = (pattern(3_000_000), Vec::new(), Vec::new());
         let ask = async {
             client.write_all(&request).await.and(client.close().await).unwrap();
@@ -38,8 +39,13 @@ fn a_copy_flushes_when_its_reader_has_to_wait() {
 #[test]
 fn an_endless_copy_in_memory_can_be_timed_out_and_a_full_writer_is_an_error() {
     run(async {
-        assert!(timeout(Duration::from_millis(1), io::copy(io::repeat(1), &mut io::sink())).await.is_err());
-        let error = io::copy(io::repeat(1), &mut io::Cursor::new(&mut [0; 8][..])).await.unwrap_err();
+        assert!(
+            timeout(Duration::from_millis(1), io::copy(io::repeat(1), &mut io::sink()))
+                .await
+                .is_err()
+        );
+        let error =
+            io::copy(io::repeat(1), &mut io::Cursor::new(&mut [0; 8][..])).await.unwrap_err();
         assert_eq!(error.kind(), io::ErrorKind::WriteZero);
     });
 }

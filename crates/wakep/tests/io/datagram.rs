@@ -33,7 +33,9 @@ fn several_tasks_receive_on_one_socket() {
     run(async {
         let (ours, theirs) = (Arc::new(bind().await), bind().await);
         theirs.connect(ours.local_addr().unwrap()).await.unwrap();
-        let receive = |socket: Arc<UdpSocket>| wakep::spawn(async move { socket.recv(&mut [0; 8]).await.unwrap() });
+        let receive = |socket: Arc<UdpSocket>| {
+            wakep::spawn(async move { socket.recv(&mut [0; 8]).await.unwrap() })
+        };
         let receivers = Vec::from_iter(vec![ours; 20].into_iter().map(receive));
         for _ in 0..20 {
             wakep::yield_now().await;
@@ -54,7 +56,8 @@ fn a_refusal_wakes_the_receiver_and_the_socket_then_sleeps_again() {
         assert!(poll!(pin!(ours.recv(&mut buffer))).is_pending());
         ours.send(b"x").await.unwrap();
         assert_eq!(ours.recv(&mut buffer).await.unwrap_err().kind(), ErrorKind::ConnectionRefused);
-        let wait = wakep::time::timeout(wakep::time::Duration::from_millis(20), ours.recv(&mut buffer));
+        let wait =
+            wakep::time::timeout(wakep::time::Duration::from_millis(20), ours.recv(&mut buffer));
         let (result, polls) = crate::count_polls(wait).await;
         assert!(result.is_err() && polls < 5, "{polls} polls");
     });

@@ -80,7 +80,13 @@ fn only_the_right_end_of_a_pipe_is_adopted() {
     run(async {
         let (reader, _writer) = std::io::pipe().unwrap();
         let socket = UnixStream::pair().unwrap().0;
-        assert_eq!(Sender::from_owned_fd(reader.into()).unwrap_err().kind(), ErrorKind::InvalidInput);
-        assert_eq!(Receiver::from_owned_fd(socket.into()).unwrap_err().kind(), ErrorKind::InvalidInput);
+        assert_eq!(
+            Sender::from_owned_fd(reader.into()).unwrap_err().kind(),
+            ErrorKind::InvalidInput
+        );
+        assert_eq!(
+            Receiver::from_owned_fd(socket.into()).unwrap_err().kind(),
+            ErrorKind::InvalidInput
+        );
     });
 }

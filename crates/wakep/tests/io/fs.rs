@@ -62,8 +62,11 @@ fn a_directory_lists_each_entry_once_whatever_the_batch() {
         let dir = TempDir::new();
         for count in 0..=600 {
             if [0, 255, 256, 257, 600].contains(&count) {
-                let entries: Vec<_> = fs::read_dir(&dir.0).await.unwrap().try_collect().await.unwrap();
-                let names = std::collections::HashSet::<_>::from_iter(entries.iter().map(|e| e.file_name()));
+                let entries: Vec<_> =
+                    fs::read_dir(&dir.0).await.unwrap().try_collect().await.unwrap();
+                let names = std::collections::HashSet::<_>::from_iter(
+                    entries.iter().map(|e| e.file_name()),
+                );
                 assert_eq!((entries.len(), names.len()), (count, count));
             }
             std::fs::write(dir.join(&count.to_string()), "").unwrap();
@@ -79,7 +82,8 @@ fn paths_are_made_moved_and_removed() {
         fs::write(dir.join("one"), "text").await.unwrap();
         assert_eq!(fs::copy(dir.join("one"), dir.join("two")).await.unwrap(), 4);
         fs::rename(dir.join("two"), dir.join("a/b/three")).await.unwrap();
-        let entry = fs::read_dir(dir.join("a/b")).await.unwrap().next_entry().await.unwrap().unwrap();
+        let entry =
+            fs::read_dir(dir.join("a/b")).await.unwrap().next_entry().await.unwrap().unwrap();
         assert!(entry.file_type().await.unwrap().is_file());
         assert_eq!(fs::read_to_string(entry.path()).await.unwrap(), "text");
         fs::remove_dir_all(dir.join("a")).await.unwrap();
@@ -128,14 +132,19 @@ mod linux {
             fs::write(dir.join("file"), &bytes).await.unwrap();
             let mut file = File::open(dir.join("file")).await.unwrap();
             file.sync_all().await.unwrap();
-            let evict = |file: &File| rustix::fs::fadvise(file, 1 << 19, None, rustix::fs::Advice::DontNeed);
+            let evict = |file: &File| {
+                rustix::fs::fadvise(file, 1 << 19, None, rustix::fs::Advice::DontNeed)
+            };
             evict(&file).unwrap();
             assert!(fs::read(dir.join("file")).await.unwrap() == bytes);
             evict(&file).unwrap();
             let mut read = Vec::new();
             file.read_to_end(&mut read).await.unwrap();
             assert!(read == bytes);
-            assert_eq!(fs::read("/proc/version").await.unwrap(), std::fs::read("/proc/version").unwrap());
+            assert_eq!(
+                fs::read("/proc/version").await.unwrap(),
+                std::fs::read("/proc/version").unwrap()
+            );
         });
     }
 
@@ -144,7 +153,8 @@ mod linux {
         // procfs cannot say what is cached, so every read of it goes to the pool.
         let expected = std::fs::read("/proc/version").unwrap();
         with_a_busy_pool(async |release| {
-            let [mut reads, mut seeks] = [(); 2].map(|()| File::from_std(std::fs::File::open("/proc/version").unwrap()));
+            let [mut reads, mut seeks] =
+                [(); 2].map(|()| File::from_std(std::fs::File::open("/proc/version").unwrap()));
             assert!(poll!(reads.read(&mut [0; 20])).is_pending());
             assert!(poll!(seeks.read(&mut [0; 20])).is_pending());
             drop(release);

@@ -53,7 +53,8 @@ impl TempDir {
 
     fn under(parent: PathBuf) -> Self {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
-        let path = parent.join(format!("wakep-{}-{}", std::process::id(), NEXT.fetch_add(1, Relaxed)));
+        let path =
+            parent.join(format!("wakep-{}-{}", std::process::id(), NEXT.fetch_add(1, Relaxed)));
         std::fs::create_dir(&path).unwrap();
         Self(path)
     }

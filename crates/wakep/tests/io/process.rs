@@ -49,7 +49,9 @@ fn one_task_feeds_a_pipeline_and_reads_from_it() {
         let link: Stdio = first.stdout.take().unwrap().try_into().unwrap();
         let (second, mut input) = (cat().stdin(link).spawn().unwrap(), first.stdin.take().unwrap());
         let feed = async move { input.write_all(&pattern(1_000_000)).await.unwrap() };
-        assert!(join(feed, second.wait_with_output()).await.1.unwrap().stdout == pattern(1_000_000));
+        assert!(
+            join(feed, second.wait_with_output()).await.1.unwrap().stdout == pattern(1_000_000)
+        );
         assert!(first.wait().await.unwrap().success());
     });
 }
@@ -84,7 +86,8 @@ fn a_child_is_waited_for_without_a_spare_descriptor() {
     wakep_testkit::in_child_process(|| {
         run(async {
             let (child, _relay) = (cat().spawn().unwrap(), signal(SignalKind::hangup()).unwrap());
-            setrlimit(Resource::Nofile, Rlimit { current: Some(3), ..getrlimit(Resource::Nofile) }).unwrap();
+            setrlimit(Resource::Nofile, Rlimit { current: Some(3), ..getrlimit(Resource::Nofile) })
+                .unwrap();
             kill_after_a_cancelled_wait(child).await;
         });
     });

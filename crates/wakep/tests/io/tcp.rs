@@ -79,7 +79,8 @@ fn a_writer_sleeps_when_a_half_closed_peer_stops_reading_and_resumes_later() {
         let (stalled, polls) = count_polls(stalled).await;
         assert!(stalled.is_err() && polls < 30, "{polls} polls");
         let sink = &mut wakep::io::sink();
-        let (written, read) = join(writing, wakep::io::copy(theirs.take(LENGTH as u64), sink)).await;
+        let (written, read) =
+            join(writing, wakep::io::copy(theirs.take(LENGTH as u64), sink)).await;
         assert_eq!((written.unwrap(), read.unwrap()), ((), LENGTH as u64));
     });
 }
@@ -102,7 +103,8 @@ fn data_behind_urgent_data_is_not_missed() {
 fn four_tasks_accept_on_one_listener() {
     run(async {
         let (listener, address) = listen().await;
-        let accept = |listener: Arc<TcpListener>| wakep::spawn(async move { listener.accept().await });
+        let accept =
+            |listener: Arc<TcpListener>| wakep::spawn(async move { listener.accept().await });
         let acceptors = Vec::from_iter(vec![Arc::new(listener); 4].into_iter().map(accept));
         let mut clients = Vec::new();
         for _ in 0..4 {
@@ -171,8 +173,14 @@ fn errors_keep_their_kind() {
 fn connect_tries_each_address_and_looks_names_up() {
     run(async {
         let ((_listener, open), (_socket, closed)) = (listen().await, refusing());
-        assert_eq!(TcpStream::connect(&[closed, open][..]).await.unwrap().peer_addr().unwrap(), open);
-        assert_eq!(TcpStream::connect(("localhost", open.port())).await.unwrap().peer_addr().unwrap(), open);
+        assert_eq!(
+            TcpStream::connect(&[closed, open][..]).await.unwrap().peer_addr().unwrap(),
+            open
+        );
+        assert_eq!(
+            TcpStream::connect(("localhost", open.port())).await.unwrap().peer_addr().unwrap(),
+            open
+        );
     });
 }
 
@@ -216,8 +224,8 @@ fn more_buffers_than_the_os_fills_do_not_look_like_a_drained_socket() {
         assert!(poll!(ours.read(&mut [0])).is_pending());
         theirs.write_all(&[1; 3000]).await.unwrap();
         let (mut bytes, mut total) = ([0; 4000], 0);
-        let mut buffers = Vec::from_iter(bytes.chunks_mut(1).map(IoSliceMut::new));
         while total < 3000 {
+            let mut buffers = Vec::from_iter(bytes.chunks_mut(1).map(IoSliceMut::new));
             total += ours.read_vectored(&mut buffers).await.unwrap();
         }
     });
@@ -227,7 +235,8 @@ fn more_buffers_than_the_os_fills_do_not_look_like_a_drained_socket() {
 fn halves_reunite_only_with_their_own_and_leave_the_stream_open() {
     run(async {
         let (one, other) = pair().await;
-        let ((one_reader, one_writer), (other_reader, other_writer)) = (one.into_split(), other.into_split());
+        let ((one_reader, one_writer), (other_reader, other_writer)) =
+            (one.into_split(), other.into_split());
         let mismatch = one_reader.reunite(other_writer).unwrap_err();
         let one = one_writer.reunite(mismatch.0).unwrap();
         let mut other = other_reader.reunite(mismatch.1).unwrap();

@@ -33,7 +33,8 @@ fn sleeps_are_never_early() {
     run(async {
         let sleepers = (0..500u64).map(|n| {
             wakep::spawn(async move {
-                let (start, duration) = (std::time::Instant::now(), Duration::from_nanos(n * n * 80));
+                let (start, duration) =
+                    (std::time::Instant::now(), Duration::from_nanos(n * n * 80));
                 sleep(duration).await;
                 assert!(start.elapsed() >= duration);
                 sleep_until((start + 2 * duration).into()).await;
@@ -50,7 +51,9 @@ fn huge_durations_neither_panic_nor_fire() {
         for huge in [Duration::MAX, Duration::MAX / 10, Duration::from_millis(1 << 36)] {
             assert!(timeout(MILLISECOND, sleep(huge)).await.is_err());
             assert_eq!(timeout(huge, sleep(MILLISECOND)).await, Ok(()));
-            for missed in [MissedTickBehavior::Burst, MissedTickBehavior::Delay, MissedTickBehavior::Skip] {
+            for missed in
+                [MissedTickBehavior::Burst, MissedTickBehavior::Delay, MissedTickBehavior::Skip]
+            {
                 let mut ticker = interval_at(Instant::now() - 10 * MILLISECOND, huge);
                 ticker.set_missed_tick_behavior(missed);
                 ticker.tick().await;
@@ -105,7 +108,9 @@ fn a_reset_wakes_the_waiting_task_at_the_new_deadline_without_another_poll() {
 #[test]
 fn missed_ticks_burst_delay_or_skip() {
     use MissedTickBehavior::{Burst, Delay, Skip};
-    for (missed, expected) in [(Burst, [35, 35, 35, 40]), (Delay, [35, 45, 55, 65]), (Skip, [35, 40, 50, 60])] {
+    for (missed, expected) in
+        [(Burst, [35, 35, 35, 40]), (Delay, [35, 45, 55, 65]), (Skip, [35, 40, 50, 60])]
+    {
         paused(async {
             let (start, mut ticker) = (Instant::now(), interval(10 * MILLISECOND));
             ticker.set_missed_tick_behavior(missed);

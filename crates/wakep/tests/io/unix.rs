@@ -69,7 +69,8 @@ fn datagrams_reach_a_path_and_name_their_sender() {
     run(async {
         let dir = TempDir::new();
         let [one, other] = ["one", "other"].map(|name| UnixDatagram::bind(dir.join(name)).unwrap());
-        let (received, sent) = join(other.recv_from(&mut [0; 8]), one.send_to(b"abc", dir.join("other"))).await;
+        let (received, sent) =
+            join(other.recv_from(&mut [0; 8]), one.send_to(b"abc", dir.join("other"))).await;
         let (length, sender) = received.unwrap();
         assert_eq!((length, sender.as_pathname()), (sent.unwrap(), Some(&*dir.join("one"))));
     });
