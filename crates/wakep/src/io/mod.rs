@@ -13,6 +13,8 @@
 #[cfg(unix)]
 mod async_fd;
 mod copy;
+mod duplex;
+mod ext;
 pub(crate) mod methods;
 mod stdin;
 mod stdout;
@@ -21,6 +23,8 @@ mod stdout;
 pub use std::io::{Error, ErrorKind, IoSlice, IoSliceMut, Result, SeekFrom};
 
 pub use copy::{copy, copy_bidirectional};
+pub use duplex::{DuplexStream, duplex};
+pub use ext::{LinesExt, ReadExt, SeekExt, WriteExt};
 #[doc(no_inline)]
 pub use futures_util::io::{
     AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncSeek, AsyncSeekExt, AsyncWrite,
@@ -33,6 +37,14 @@ pub use wakep_reactor::{Interest, Ready};
 
 #[cfg(unix)]
 pub use crate::net::unix::pipe::pipe;
+
+/// The methods of every extension trait, for `use wakep::io::prelude::*`.
+pub mod prelude {
+    pub use super::{
+        AsyncBufReadExt as _, AsyncReadExt as _, AsyncSeekExt as _, AsyncWriteExt as _,
+        LinesExt as _, ReadExt as _, SeekExt as _, WriteExt as _,
+    };
+}
 
 /// Readiness for any descriptor.
 #[cfg(unix)]

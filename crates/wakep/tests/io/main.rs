@@ -5,6 +5,7 @@ mod datagram;
 #[cfg(unix)]
 mod descriptor;
 mod fs;
+mod memory;
 #[cfg(unix)]
 mod process;
 #[cfg(unix)]
