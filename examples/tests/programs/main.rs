@@ -4,4 +4,3 @@
 mod http;
 pub mod program;
 mod tcp;
-mod tour;

@@ -69,7 +69,7 @@ fn several_unix_senders_wait_for_room_and_lose_nothing() {
     use wakep::net::UnixDatagram;
     run(async {
         let (sender, receiver) = UnixDatagram::pair().unwrap();
-        for sender in vec![Arc::new(sender); 4] {
+        for sender in std::iter::repeat_n(Arc::new(sender), 4) {
             wakep::spawn(async move {
                 for _ in 0..1000 {
                     sender.send(&[0; 1000]).await.unwrap();

@@ -105,7 +105,7 @@ fn four_tasks_accept_on_one_listener() {
         let (listener, address) = listen().await;
         let accept =
             |listener: Arc<TcpListener>| wakep::spawn(async move { listener.accept().await });
-        let acceptors = Vec::from_iter(vec![Arc::new(listener); 4].into_iter().map(accept));
+        let acceptors = Vec::from_iter(std::iter::repeat_n(Arc::new(listener), 4).map(accept));
         let mut clients = Vec::new();
         for _ in 0..4 {
             sleep(Duration::from_millis(1)).await;
