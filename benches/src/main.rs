@@ -5,10 +5,10 @@
 #[cfg(feature = "apps")]
 mod apps;
 mod contender;
-#[cfg(feature = "sync")]
-mod sync;
 #[cfg(feature = "io")]
 mod io;
+#[cfg(feature = "sync")]
+mod sync;
 
 use std::process::ExitCode;
 
