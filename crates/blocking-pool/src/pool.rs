@@ -65,7 +65,7 @@ struct Shared<J> {
     queue: Injector<J>,
     /// Roughly how many jobs have been taken. Only paces threads, so updates may be lost.
     taken: CachePadded<AtomicUsize>,
-    /// `taken` when a resting thread was last summoned.
+    /// `taken` when a thread was last summoned.
     taken_at_summons: AtomicUsize,
     staff: Staff,
     threads: Threads,
@@ -99,7 +99,7 @@ impl<J: Job> Pool<J> {
     /// for a thread that comes free or for [`retry`](Self::retry).
     pub fn submit(&self, job: J) -> io::Result<()> {
         self.0.queue.push(job);
-        self.0.attend()
+        self.0.attend(1)
     }
 
     /// Tries again to start a thread, if one was refused and a job still waits.
@@ -120,7 +120,7 @@ impl<J: Job> Pool<J> {
         self.0.threads.expect_join();
         self.0.closed.store(true, Relaxed);
         // A closed pool starts no thread, so nothing can fail.
-        _ = self.0.attend();
+        _ = self.0.attend(1);
     }
 
     /// After [`close`](Self::close), waits for the jobs that have started, except expendable ones.
@@ -171,16 +171,16 @@ impl<J: Job> Shared<J> {
     }
 
     /// Gets a thread for the queued jobs or, once closed, cancels them and ends every rest.
-    fn attend(self: &Arc<Self>) -> io::Result<()> {
-        let summons = self.staff.summon();
+    fn attend(self: &Arc<Self>, searchers: usize) -> io::Result<()> {
+        let summons = self.staff.summon(searchers);
         let closed = self.closed.load(Relaxed);
         let mut started = Ok(());
+        if !matches!(summons, Summons::Done) {
+            self.taken_at_summons.store(self.taken.load(Relaxed), Relaxed);
+        }
         match summons {
             Summons::Done => {}
-            Summons::Wake(member) => {
-                self.taken_at_summons.store(self.taken.load(Relaxed), Relaxed);
-                member.wake();
-            }
+            Summons::Wake(member) => member.wake(),
             Summons::StartThread if closed => self.staff.not_started(),
             Summons::StartThread => {
                 let shared = self.clone();
@@ -198,14 +198,14 @@ impl<J: Job> Shared<J> {
     }
 
     fn attend_if_needed(self: &Arc<Self>) -> io::Result<()> {
-        if self.queue.is_empty() && !self.closed.load(Relaxed) { Ok(()) } else { self.attend() }
+        if self.queue.is_empty() && !self.closed.load(Relaxed) { Ok(()) } else { self.attend(1) }
     }
 
     /// The life of a pool thread, which starts as a searcher.
     fn serve(self: &Arc<Self>) {
         let member = Member::current();
         loop {
-            let mut job = self.stop_searching(self.take());
+            let mut job = self.stop_searching(self.take(), self.is_swamped());
             while let Some(next) = job {
                 self.run(next);
                 job = self.take().or_else(|| self.spin());
@@ -217,11 +217,21 @@ impl<J: Job> Shared<J> {
         }
     }
 
-    fn stop_searching(self: &Arc<Self>, found: Option<J>) -> Option<J> {
+    /// Whether many jobs wait and those that run last. Each thread then summons two, since one
+    /// at a time would make every job wait for all the wake-ups before its own.
+    fn is_swamped(&self) -> bool {
+        let taken = self.taken.load(Relaxed).wrapping_sub(self.taken_at_summons.load(Relaxed));
+        taken < FLOOD && self.queue.len() > FLOOD
+    }
+
+    fn stop_searching(self: &Arc<Self>, found: Option<J>, swamped: bool) -> Option<J> {
         self.staff.stop_searching();
         // With nothing found, `rest` makes this check. A refusal is noted for `retry`.
         if found.is_some() && !self.queue.is_empty() {
-            _ = self.attend();
+            _ = self.attend(1);
+            if swamped {
+                _ = self.attend(2);
+            }
         }
         found
     }
@@ -243,7 +253,7 @@ impl<J: Job> Shared<J> {
             return None;
         }
         self.staff.start_searching();
-        self.stop_searching(spin::until(|_| self.take()))
+        self.stop_searching(spin::until(|_| self.take()), false)
     }
 
     /// Stays a searcher without taking a job for as long as the working threads keep up with a

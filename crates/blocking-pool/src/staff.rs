@@ -85,11 +85,11 @@ impl Staff {
         f(&mut self.roster.lock().expect("nothing panics under the roster's lock"))
     }
 
-    /// Sees to it that a thread searches. Call it after queueing a job.
-    pub(crate) fn summon(&self) -> Summons {
+    /// Adds a searcher unless there are `enough`. Call it after queueing a job.
+    pub(crate) fn summon(&self, enough: usize) -> Summons {
         // Pairs with the fence in `stop_searching` or `rest`.
         fence(SeqCst);
-        if self.searching.load(Relaxed) > 0 {
+        if self.searching.load(Relaxed) >= enough {
             return Summons::Done;
         }
         self.with_roster(|roster| {
@@ -168,19 +168,19 @@ mod loom_models {
     fn a_job_finds_a_searcher(cap: usize, leave: fn(&Staff, &Arc<Member>)) {
         loom::model(move || {
             let shared = Arc::new((Staff::new(cap), AtomicBool::new(false)));
-            assert!(matches!(shared.0.summon(), Summons::StartThread));
+            assert!(matches!(shared.0.summon(1), Summons::StartThread));
             let worker = thread::spawn({
                 let shared = shared.clone();
                 move || {
                     let (staff, queued) = &*shared;
                     leave(staff, &Member::current());
                     if queued.load(Relaxed) {
-                        _ = staff.summon();
+                        _ = staff.summon(1);
                     }
                 }
             });
             shared.1.store(true, Relaxed);
-            _ = shared.0.summon();
+            _ = shared.0.summon(1);
             worker.join().unwrap();
             assert!(shared.0.searchers() > 0, "the job is stranded");
         });

@@ -23,6 +23,9 @@ pub(super) fn enter<R: Runtime>(suite: &mut Suite) {
     let method = "A task gives a cold pool 200 calls that each sleep 20 ms, and joins them.";
     let burst = Workload::new(GROUP, "blocking-pool-burst", method).count(200).arg("millis", 20);
     suite.add(burst.metric(Metric::FINISH).target("tokio", 1.0), R::NAME, cold_burst::<R>);
+    let method = "A task gives the pool 10,000 empty calls at once, and joins them.";
+    let flood = workload("blocking-pool-flood", method).count(10_000);
+    suite.add(flood.target("tokio", 1.0), R::NAME, flood_of_calls::<R>);
 }
 
 async fn round_trips<R: Runtime>(trips: usize) -> usize {
@@ -41,6 +44,22 @@ fn from_tasks<R: Runtime>(params: &Params) -> Measured {
 fn from_main<R: Runtime>(params: &Params) -> Measured {
     let runtime = R::start(params);
     params.time_rounds(|| runtime.block_on(round_trips::<R>(params.count)))
+}
+
+fn flood_of_calls<R: Runtime>(params: &Params) -> Measured {
+    let (runtime, calls) = (R::start(params), params.count);
+    params.time_rounds(|| {
+        let sum = runtime.run(async move {
+            let jobs: Vec<_> = (1..=calls).map(|n| R::spawn_blocking(move || n)).collect();
+            let mut sum = 0;
+            for job in jobs {
+                sum += job.await;
+            }
+            sum
+        });
+        assert_eq!(sum, triangle(calls));
+        calls
+    })
 }
 
 fn cold_burst<R: Runtime>(params: &Params) -> Measured {
