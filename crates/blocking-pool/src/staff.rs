@@ -8,7 +8,10 @@
 //! one sees the other:
 //!
 //! - Who queues a job then calls [`Staff::summon`], which reads the number of searchers.
-//! - Who stops searching or starts to rest then reads the queue, and summons if it is not empty.
+//! - Who stops searching then reads the queue, and summons if it is not empty.
+//!
+//! A thread that starts to rest reads the queue too. The roster's lock orders that against a
+//! summons that found the cap reached.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
@@ -87,7 +90,7 @@ impl Staff {
 
     /// Adds a searcher unless there are `enough`. Call it after queueing a job.
     pub(crate) fn summon(&self, enough: usize) -> Summons {
-        // Pairs with the fence in `stop_searching` or `rest`.
+        // Pairs with the fence in `stop_searching`.
         fence(SeqCst);
         if self.searching.load(Relaxed) >= enough {
             return Summons::Done;
@@ -132,8 +135,6 @@ impl Staff {
     pub(crate) fn rest(&self, member: &Arc<Member>) {
         member.summoned.store(false, Relaxed);
         self.with_roster(|roster| roster.resting.push(member.clone()));
-        // Pairs with the fence in `summon`.
-        fence(SeqCst);
     }
 
     /// Removes a resting thread for good, unless it has just been summoned.

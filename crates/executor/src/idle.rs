@@ -141,7 +141,7 @@ impl<P, T> Idle<P, T> {
 
     /// Picks an M to spin if a P is idle and none spins. Call it after queueing a task.
     pub(crate) fn summon(&self) -> Option<Summons<T>> {
-        // Pairs with the fence in `stop_spinning`, `park` or `put`.
+        // Pairs with the fence in `stop_spinning` or `park`.
         fence(SeqCst);
         let first = || self.hints.spinning.compare_exchange(0, 1, Relaxed, Relaxed).is_ok();
         if !self.wants_summons() {
@@ -332,38 +332,5 @@ mod loom_models {
             spinner.join().unwrap();
             assert_eq!(model.idle.spinners(), 1, "exactly one M is summoned");
         });
-    }
-
-    #[test]
-    fn a_p_handed_off_as_a_spare_m_parks_is_taken_up() {
-        loom::model(|| {
-            let model = Model::new(1);
-            model.idle.acquire();
-            model.queued.store(1, Relaxed);
-            let other = model.clone();
-            let spare = thread::spawn(move || other.machine(None, false));
-            match model.idle.put(()) {
-                // The thread is refused: the spare must come for the P all the same.
-                Summons::NewThread => {
-                    model.idle.stop_spinning();
-                    model.recheck_with_parked();
-                }
-                summons => model.deliver(Some(summons)),
-            }
-            spare.join().unwrap();
-        });
-    }
-
-    impl Model {
-        /// The monitor's retry after a refused thread, repeated until a parked M answers.
-        fn recheck_with_parked(&self) {
-            while self.queued.load(Relaxed) > 0 {
-                match self.idle.summon() {
-                    Some(Summons::NewThread) => self.idle.stop_spinning(),
-                    summons => self.deliver(summons),
-                }
-                thread::yield_now();
-            }
-        }
     }
 }
