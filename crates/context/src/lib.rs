@@ -9,6 +9,7 @@
 
 pub mod budget;
 pub mod hooks;
+pub mod outside;
 pub mod spin;
 pub mod wait;
 pub mod withdraw;

@@ -88,6 +88,26 @@ impl Root {
     }
 }
 
+/// The calling thread's part in a runtime that it will close: it counts as active for good, except
+/// while it sleeps in `block_on`. So a paused clock cannot jump between the end of a test's future
+/// and the shutdown.
+pub(crate) struct Errand {
+    was_active_in: *const Scheduler,
+}
+
+impl Errand {
+    pub(crate) fn begin(scheduler: &Scheduler) -> Self {
+        scheduler.quiescence.raise();
+        Self { was_active_in: ACTIVE_IN.replace(scheduler) }
+    }
+}
+
+impl Drop for Errand {
+    fn drop(&mut self) {
+        ACTIVE_IN.set(self.was_active_in);
+    }
+}
+
 /// A root's time in its runtime's list, and as this thread's reason to count as active.
 struct Listing<'a> {
     scheduler: &'a Scheduler,

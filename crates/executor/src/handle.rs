@@ -9,10 +9,10 @@ use std::sync::Arc;
 
 use futures_task::{FutureObj, Spawn, SpawnError};
 
-use crate::diagnostics::Metrics;
+use crate::diagnostics::{Dump, Metrics};
 use crate::scheduler::Scheduler;
 use crate::task::{self, Origin};
-use crate::{EnterGuard, JoinHandle, block_on, current};
+use crate::{EnterGuard, JoinHandle, block_in_place, block_on, current};
 
 /// A reference to a [`Runtime`](crate::Runtime), for use from any thread.
 ///
@@ -92,6 +92,20 @@ impl Handle {
     /// Returns the runtime's counters and queue depths.
     pub fn metrics(&self) -> Metrics {
         Metrics::of(&self.0)
+    }
+
+    /// Returns a snapshot of the tasks: what each is doing, and for how long.
+    ///
+    /// It waits for no task, so it works while every thread is stuck. Tasks go on meanwhile, so
+    /// each is shown as it was at some moment of the call.
+    ///
+    /// ```
+    /// # wakep::block_on(async {
+    /// println!("{}", wakep::Handle::current().dump());
+    /// # });
+    /// ```
+    pub fn dump(&self) -> Dump {
+        block_in_place(|| Dump::of(&self.0))
     }
 }
 

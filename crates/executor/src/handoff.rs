@@ -51,6 +51,8 @@ pub(crate) struct Detachment {
     pub(crate) kind: HandoffKind,
     pub(crate) site: Site,
     pub(crate) since: Nanos,
+    /// The last tick of the P that it lost: about when the poll began.
+    pub(crate) last_tick: Nanos,
 }
 
 #[derive(Default)]
@@ -85,8 +87,8 @@ impl Scheduler {
     /// Takes the P from an M that is still in the poll numbered `polls`, if the caps allow.
     pub(crate) fn seize(&self, machine: &MachineStatus, polls: u64, kind: HandoffKind) -> bool {
         let decide = |processor: &mut Processor| {
-            let stuck =
-                processor.status.progress.polls.get() == polls && self.detach(machine, kind);
+            let stuck = processor.status.progress.polls.get() == polls
+                && self.detach(machine, processor, kind);
             if stuck { Verdict::Seize } else { Verdict::Leave }
         };
         let seized = self.is_within_caps(kind).then(|| machine.tenure.intervene(decide));
@@ -132,9 +134,10 @@ impl Scheduler {
     }
 
     /// Records that an M loses its P, and says whether it is in a poll at all.
-    fn detach(&self, machine: &MachineStatus, kind: HandoffKind) -> bool {
+    fn detach(&self, machine: &MachineStatus, processor: &Processor, kind: HandoffKind) -> bool {
         let Some((_, site)) = machine.activity.running() else { return false };
-        *machine.detachment.lock() = Some(Detachment { kind, site, since: clock::now() });
+        let (since, last_tick) = (clock::now(), processor.status.last_tick());
+        *machine.detachment.lock() = Some(Detachment { kind, site, since, last_tick });
         self.quiescence.raise();
         let mut ledger = self.handoffs.0.lock();
         *ledger.detached(kind) += 1;
@@ -151,7 +154,7 @@ impl Scheduler {
 
     /// Records the end of an M's poll without a P, if it was in one.
     pub(crate) fn reattach(&self, machine: &MachineStatus) {
-        let Some(Detachment { kind, site, since }) = machine.detachment.lock().take() else {
+        let Some(Detachment { kind, site, since, .. }) = machine.detachment.lock().take() else {
             return;
         };
         let mut ledger = self.handoffs.0.lock();
@@ -169,7 +172,7 @@ pub(crate) fn release_processor() {
             && status.activity.running().is_some()
             && let Some(processor) = holder.replace(None)
         {
-            scheduler.detach(status, HandoffKind::Announced);
+            scheduler.detach(status, &processor, HandoffKind::Announced);
             scheduler.pass_on(processor);
         }
     });

@@ -17,6 +17,7 @@ use wakep_reactor::Instant;
 
 use crate::clock::{self, Nanos};
 use crate::current;
+use crate::diagnostics::Witness;
 use crate::handoff::Detachment;
 use crate::idle::Sleeper;
 use crate::processor::Processor;
@@ -33,6 +34,7 @@ pub(crate) struct MachineStatus {
     pub(crate) activity: CachePadded<Activity>,
     /// Set while the M is in a poll that has lost its P.
     pub(crate) detachment: Mutex<Option<Detachment>>,
+    pub(crate) witness: Witness,
 }
 
 /// What an M is doing. Only the M writes it, and by value, since the task may be freed any time.
@@ -96,6 +98,7 @@ impl Machine {
                 probe: ThreadProbe::current(),
                 activity: CachePadded::default(),
                 detachment: Mutex::new(None),
+                witness: Witness::default(),
             }),
             scheduler,
             holder,
@@ -160,6 +163,9 @@ impl Machine {
             Phase::FirstPoll
         });
         budget::replace(Budget::FULL);
+        if task.metadata().name().is_some() {
+            return self.run_witnessed(task);
+        }
         task.run();
     }
 

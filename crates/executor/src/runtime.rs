@@ -106,6 +106,7 @@ impl Runtime {
     pub fn __run_main<F: Future>(builder: Builder, future: F) -> F::Output {
         let (runtime, site) = (Self::start_or_panic(builder, MAIN_GRACE), Location::caller());
         let scheduler = &runtime.handle.0;
+        let _until_closed = block_on::Errand::begin(scheduler);
         task::box_if_large!(future: F => {
             current::with_default(scheduler, || block_on::drive(scheduler, pin!(future), site))
         })
@@ -117,6 +118,7 @@ impl Runtime {
     pub fn __run_test<F: Future>(builder: Builder, future: F) -> F::Output {
         let runtime = Self::start_or_panic(builder, TEST_GRACE);
         let panics = runtime.handle.0.unclaimed_panics.clone();
+        let _until_closed = block_on::Errand::begin(&runtime.handle.0);
         let output = task::box_if_large!(future: F => runtime.handle.block_on(future));
         drop(runtime);
         if let Some(panic) = panics.first() {

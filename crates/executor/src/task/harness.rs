@@ -91,6 +91,8 @@ fn end(meta: &Meta) {
         scheduler(meta).registry.remove(meta);
     }
     meta.set_ended();
+    // A reason that this poll noted and then outran must not pass to the next task.
+    wait::take();
     if meta.kind == Kind::Future {
         current::with_machine_of(meta.scheduler(), |machine| match machine {
             Some(machine) => machine.note_task_ended(),

@@ -1,5 +1,6 @@
 //! What the scheduler keeps in each task. Every byte here is paid a million times over.
 
+use std::fmt;
 use std::panic::Location;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
@@ -173,6 +174,7 @@ impl Meta {
         self.origin.parts().0
     }
 
+    #[inline]
     pub(crate) fn name(&self) -> Option<&Arc<str>> {
         self.origin.parts().1
     }
@@ -217,5 +219,11 @@ impl Meta {
     #[inline]
     pub(super) fn set_ended(&self) {
         self.ended.store(true, Release);
+    }
+}
+
+impl fmt::Debug for Meta {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Meta").field("id", &self.id).finish_non_exhaustive()
     }
 }

@@ -24,7 +24,7 @@ pub use local::Slot as __LocalSlot;
 pub use local::{AccessError, LocalKey, TaskLocalFuture};
 pub(crate) use meta::{Kind, Meta, Origin, Site, SiteCell, WaitRecord};
 pub(crate) use outcome::UnclaimedPanics;
-pub(crate) use raw::{Runnable, TaskRef, cancel};
+pub(crate) use raw::{Runnable, Stage, TaskRef, cancel};
 pub use spawn::spawn;
 pub(crate) use spawn::{LARGE_FUTURE, box_if_large, spawn_on};
 pub(crate) use spawn_blocking::{BlockingJob, submit_to};

@@ -1,9 +1,11 @@
 //! Making, scheduling and referring to async-task allocations.
 //!
-//! Two things here go beyond async-task's documentation, which is why its minor version is pinned:
-//! a task's waker points to the same allocation as its `Runnable`, and a `Runnable` that is rebuilt
-//! from that pointer but never run or dropped may be used for `metadata` and `waker`.
+//! Three things here go beyond async-task's documentation, which is why its minor version is pinned:
+//! a task's waker points to the same allocation as its `Runnable`; a `Runnable` that is rebuilt
+//! from that pointer but never run or dropped may be used for `metadata`, `waker` and `Debug`; and
+//! that `Debug` starts with the flags `scheduled` and `running`.
 
+use std::fmt::{self, Write};
 use std::future::Future;
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
@@ -37,6 +39,13 @@ unsafe impl<T> Sync for Claim<T> {}
 #[derive(Clone)]
 #[repr(transparent)]
 pub(crate) struct TaskRef(Waker);
+
+/// Where a task that has not ended is.
+pub(crate) enum Stage {
+    Running,
+    Queued,
+    Idle,
+}
 
 /// Makes a task, which the caller must queue or cancel while it keeps `scheduler` alive.
 #[inline]
@@ -117,12 +126,42 @@ impl TaskRef {
         unsafe { &*std::ptr::from_ref(waker).cast() }
     }
 
+    /// Only for the uses that the module's note allows, and only while `self` lives.
+    #[inline]
+    fn view(&self) -> ManuallyDrop<Runnable> {
+        // SAFETY: the waker points to the task; see the module's note.
+        ManuallyDrop::new(unsafe {
+            Runnable::from_raw(NonNull::new_unchecked(self.0.data().cast_mut()))
+        })
+    }
+
     #[inline]
     pub(crate) fn meta(&self) -> &Meta {
-        // SAFETY: the waker points to the task and keeps its metadata alive; see the module's note.
-        unsafe {
-            let task = Runnable::from_raw(NonNull::new_unchecked(self.0.data().cast_mut()));
-            &*std::ptr::from_ref(ManuallyDrop::new(task).metadata())
+        // SAFETY: the waker keeps the task's metadata alive.
+        unsafe { &*std::ptr::from_ref(self.view().metadata()) }
+    }
+
+    /// Reads async-task's own flags, which only its `Debug` shows. A copy would cost every wake.
+    pub(crate) fn stage(&self) -> Stage {
+        /// Keeps the first two booleans written to it, then stops the writer.
+        struct Flags([bool; 2], usize);
+
+        impl Write for Flags {
+            fn write_str(&mut self, piece: &str) -> fmt::Result {
+                if let Ok(flag) = piece.parse() {
+                    self.0[self.1] = flag;
+                    self.1 += 1;
+                }
+                if self.1 < self.0.len() { Ok(()) } else { Err(fmt::Error) }
+            }
+        }
+
+        let mut flags = Flags([false; 2], 0);
+        write!(flags, "{:?}", *self.view()).expect_err("async-task shows its flags");
+        match flags.0 {
+            [_, true] => Stage::Running,
+            [true, false] => Stage::Queued,
+            [false, false] => Stage::Idle,
         }
     }
 

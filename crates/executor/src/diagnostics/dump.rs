@@ -1,0 +1,242 @@
+//! Task dumps.
+//!
+//! A dump needs nothing from the threads that it describes. It reads what each M has published of
+//! its poll, then the registry, a few tasks at a time, then the calls of `block_on`.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::fmt;
+use std::panic::Location;
+use std::sync::Arc;
+use std::time::Duration;
+
+use wakep_context::wait::WaitReason;
+
+use super::text;
+use super::witness::OngoingPoll;
+use crate::block_on::Root;
+use crate::clock::{self, Nanos};
+use crate::scheduler::Scheduler;
+use crate::task::{Id, Site, Stage, TaskRef};
+
+/// The tasks of a group that the short form names.
+const EXAMPLES: usize = 3;
+
+/// A snapshot of a runtime's tasks, from [`Handle::dump`](crate::Handle::dump).
+///
+/// `{}` prints like tasks as one group, with its oldest few and every task that is in a poll.
+/// `{:#}` prints every task.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Dump {
+    /// The tasks and the calls of `block_on`, by state and then the largest group first.
+    pub groups: Vec<TaskGroup>,
+    /// Tasks that are queued for their first poll. They are in no group.
+    pub unstarted: usize,
+    /// Jobs that run or are queued on the blocking pool. They are in no group.
+    pub blocking_jobs: usize,
+}
+
+/// The tasks of one spawn site that are in one state.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TaskGroup {
+    /// Where they were spawned, or where `block_on` was called.
+    pub site: &'static Location<'static>,
+    /// What they are doing.
+    pub state: TaskState,
+    /// At least one, the oldest first.
+    pub tasks: Vec<TaskInfo>,
+}
+
+/// A task, or a call of `block_on`, in a [`Dump`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TaskInfo {
+    /// `None` for a call of `block_on`, such as the one that runs `main`.
+    pub id: Option<Id>,
+    /// The task's name, or that of the thread which called `block_on`.
+    pub name: Option<Arc<str>>,
+    /// Where it was spawned, or where `block_on` was called.
+    pub site: &'static Location<'static>,
+    /// What it is doing.
+    pub state: TaskState,
+    /// The real time since its current or last poll began, to within about 20 ms. `None` for a
+    /// runnable task, and for a call of `block_on` that is running.
+    pub age: Option<Duration>,
+}
+
+/// What a task in a [`Dump`] is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum TaskState {
+    /// It is being polled.
+    Running,
+    /// It has been woken, and is queued.
+    Runnable,
+    /// Its last poll returned `Pending`, and nothing has woken it since.
+    Waiting(WaitReason),
+}
+
+impl Dump {
+    /// Every task and call of `block_on`, group by group.
+    pub fn tasks(&self) -> impl Iterator<Item = &TaskInfo> {
+        self.groups.iter().flat_map(|group| &group.tasks)
+    }
+
+    pub(crate) fn of(scheduler: &Scheduler) -> Self {
+        let (now, polls) = (clock::now(), OngoingPoll::all(scheduler));
+        let (live, registered) = (scheduler.live_tasks(), scheduler.registry.len());
+        let queued = scheduler.queued();
+
+        let mut tasks = Vec::with_capacity(registered + polls.len());
+        tasks.extend(polls.iter().map(|poll| TaskInfo::of_poll(poll, now)));
+        scheduler.registry.for_each(TaskInfo::of_registered, |task| tasks.push(task));
+        // Stable, so that what an M says of a task comes first. The walk may also meet one twice.
+        tasks.sort_by_key(|task| task.id);
+        let mut polled_again = 0;
+        tasks.dedup_by(|later, first| {
+            let same = later.id == first.id;
+            if same {
+                polled_again += usize::from(first.state == TaskState::Running);
+                (first.name, first.site) = (later.name.take(), later.site);
+            }
+            same
+        });
+        tasks.extend(scheduler.roots.0.lock().iter().map(|root| TaskInfo::of_root(root)));
+
+        let first_polls = polls.len().saturating_sub(polled_again);
+        let pool = &scheduler.pool;
+        Self {
+            groups: group(tasks),
+            unstarted: live.saturating_sub(registered + first_polls).min(queued),
+            blocking_jobs: pool.threads().saturating_sub(pool.idle_threads()) + pool.queued(),
+        }
+    }
+}
+
+fn group(tasks: Vec<TaskInfo>) -> Vec<TaskGroup> {
+    let mut alike = HashMap::<(Site, TaskState, bool), Vec<TaskInfo>>::new();
+    for task in tasks {
+        alike.entry((task.site, task.state, task.id.is_some())).or_default().push(task);
+    }
+    let groups = alike.into_iter().map(|((site, state, _), mut tasks)| {
+        tasks.sort_by_key(|task| Reverse(task.age));
+        TaskGroup { site, state, tasks }
+    });
+    let mut groups: Vec<_> = groups.collect();
+    groups.sort_by_key(|TaskGroup { site, state, tasks }| {
+        let unless_waiting = (*state).min(TaskState::Waiting(WaitReason::Other));
+        (unless_waiting, Reverse(tasks.len()), *site, *state)
+    });
+    groups
+}
+
+impl TaskInfo {
+    fn of_poll(poll: &OngoingPoll, now: Nanos) -> Self {
+        let (name, age) = (poll.name.clone(), Some(clock::duration(now - poll.began)));
+        Self { id: Some(poll.id), name, site: poll.site, state: TaskState::Running, age }
+    }
+
+    fn of_registered(task: &TaskRef) -> Self {
+        let meta = task.meta();
+        let (state, age) = match task.stage() {
+            // The poll has begun since the Ms were read.
+            Stage::Running => (TaskState::Running, Some(Duration::ZERO)),
+            Stage::Queued => (TaskState::Runnable, None),
+            Stage::Idle => {
+                let (reason, age) = meta.wait.read();
+                (TaskState::Waiting(reason), Some(age))
+            }
+        };
+        Self { id: Some(meta.id), name: meta.name().cloned(), site: meta.site(), state, age }
+    }
+
+    fn of_root(root: &Root) -> Self {
+        let wait = root.is_asleep().then(|| root.wait.read());
+        Self {
+            id: None,
+            name: root.thread.name().map(Arc::from),
+            site: root.site,
+            state: wait.map_or(TaskState::Running, |(reason, _)| TaskState::Waiting(reason)),
+            age: wait.map(|(_, age)| age),
+        }
+    }
+}
+
+impl fmt::Display for Dump {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let tasks_that = |are: fn(TaskState) -> bool| -> usize {
+            let groups = self.groups.iter().filter(|it| !it.is_block_on() && are(it.state));
+            groups.map(|group| group.tasks.len()).sum()
+        };
+        write!(
+            f,
+            "{}: {} running, {} runnable, {} waiting, {} not yet polled; {}",
+            text::count(tasks_that(|_| true) + self.unstarted, "task"),
+            tasks_that(|state| state == TaskState::Running),
+            tasks_that(|state| state == TaskState::Runnable),
+            tasks_that(|state| matches!(state, TaskState::Waiting(_))),
+            self.unstarted,
+            text::count(self.blocking_jobs, "blocking job"),
+        )?;
+        self.groups.iter().try_for_each(|group| f.write_str("\n\n").and_then(|()| group.fmt(f)))
+    }
+}
+
+impl TaskGroup {
+    fn is_block_on(&self) -> bool {
+        self.tasks.first().is_some_and(|task| task.id.is_none())
+    }
+}
+
+impl fmt::Display for TaskGroup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (noun, verb) =
+            if self.is_block_on() { ("block_on call", "made") } else { ("task", "spawned") };
+        let (count, site) = (text::count(self.tasks.len(), noun), text::site(self.site));
+        write!(f, "{count} [{}] {verb} at {site}", self.state)?;
+        let all = f.alternate() || self.state == TaskState::Running;
+        let (shown, rest) =
+            self.tasks.split_at(self.tasks.len().min(if all { !0 } else { EXAMPLES }));
+        for task in shown {
+            write!(f, "\n    {}", task.who_and_how_long())?;
+        }
+        if let Some(youngest) = rest.last() {
+            write!(f, "\n    and {} more", rest.len())?;
+            if let Some(age) = youngest.age {
+                write!(f, ", the latest for {}", text::span(age))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl TaskInfo {
+    fn who_and_how_long(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| {
+            match (self.id, self.name.as_deref()) {
+                (Some(id), name) => write!(f, "{}", text::task(id, name)),
+                (None, Some(name)) => write!(f, "thread {}", text::quoted(name)),
+                (None, None) => f.write_str("an unnamed thread"),
+            }?;
+            self.age.map_or(Ok(()), |age| write!(f, " for {}", text::span(age)))
+        })
+    }
+}
+
+impl fmt::Display for TaskInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{}] {}, from {}", self.state, self.who_and_how_long(), text::site(self.site))
+    }
+}
+
+impl fmt::Display for TaskState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Running => f.pad("running"),
+            Self::Runnable => f.pad("runnable"),
+            Self::Waiting(reason) => f.pad(&format!("waiting: {reason}")),
+        }
+    }
+}
