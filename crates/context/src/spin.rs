@@ -30,23 +30,36 @@ thread_local! {
 /// Calls `look` with the time until it finds something or spinning stops being worth it.
 ///
 /// Returns `None` at once, without a look, if this thread's recent spins were in vain.
-pub fn until<T>(mut look: impl FnMut(Instant) -> Option<T>) -> Option<T> {
+pub fn until<T>(look: impl FnMut(Instant) -> Option<T>) -> Option<T> {
+    until_judged(look, |_| true)
+}
+
+/// Like [`until`], but a find for which `paid` is false counts as a spin in vain.
+pub fn until_judged<T>(
+    mut look: impl FnMut(Instant) -> Option<T>,
+    paid: impl FnOnce(&T) -> bool,
+) -> Option<T> {
     let Record { failures, skips } = RECORD.get();
     if skips > 0 {
         RECORD.set(Record { failures, skips: skips - 1 });
         return None;
     }
+    let in_vain = Record { failures: MAX_FAILURES.min(failures + 1), skips: (1 << failures) - 1 };
     let start = Instant::now();
     let mut now = start;
     while now - start < LIMIT {
         if let Some(found) = look(now) {
-            RECORD.set(Record { failures: failures / 2, skips: 0 });
+            RECORD.set(if paid(&found) {
+                Record { failures: failures / 2, skips: 0 }
+            } else {
+                in_vain
+            });
             return Some(found);
         }
         (0..PAUSES).for_each(|_| std::hint::spin_loop());
         now = Instant::now();
     }
-    RECORD.set(Record { failures: MAX_FAILURES.min(failures + 1), skips: (1 << failures) - 1 });
+    RECORD.set(in_vain);
     None
 }
 
@@ -67,5 +80,11 @@ mod tests {
         assert!((1..20).contains(&spins.count()));
         assert!((0..200).any(|_| until(|_| Some(())).is_some()));
         assert_eq!(until(|_| Some(1)), Some(1));
+    }
+
+    #[test]
+    fn finds_that_do_not_pay_make_spinning_rare() {
+        let finds = (0..1000).filter_map(|_| until_judged(|_| Some(()), |()| false));
+        assert!((1..20).contains(&finds.count()));
     }
 }

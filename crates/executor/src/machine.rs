@@ -84,6 +84,8 @@ pub(crate) struct Machine {
     /// The time of its last tick, search or wake-up.
     pub(crate) recent_time: Cell<Nanos>,
     pub(crate) pace: Cell<Pace>,
+    /// Whether I/O was ready at once when it last ran out of tasks.
+    pub(crate) io_was_ready: Cell<bool>,
     wakers: Cell<Vec<Waker>>,
     pub(crate) dispatched: RefCell<Vec<Runnable>>,
 }
@@ -109,6 +111,7 @@ impl Machine {
             restocked: Cell::new(false),
             recent_time: Cell::new(0),
             pace: Cell::default(),
+            io_was_ready: Cell::new(false),
             wakers: Cell::default(),
             dispatched: RefCell::default(),
         };

@@ -12,6 +12,9 @@ use crate::processor::Processor;
 /// set: one look a millisecond then costs less than clearing and setting it each time.
 const SHORT_SLEEP: clock::Nanos = 300 * MICROSECOND;
 
+/// A wait in the poller that is over within this time has not slept.
+const NO_SLEEP: clock::Nanos = 3 * MICROSECOND;
+
 impl Machine {
     /// Gives up the P, if the M still has one, and waits for another. Returns `false` if the thread
     /// is to end.
@@ -45,7 +48,9 @@ impl Machine {
             };
             self.spinning.set(self.sleeper.is_summoned());
             self.recent_time.set(clock::now());
-            scheduler.watch.expect_short_sleeps(self.recent_time.get() - since < SHORT_SLEEP);
+            let slept = self.recent_time.get() - since;
+            scheduler.watch.expect_short_sleeps(slept < SHORT_SLEEP);
+            self.io_was_ready.set(post == Post::Poller && slept < NO_SLEEP);
         }
         acquired.is_some_and(|processor| self.take_up(processor))
     }

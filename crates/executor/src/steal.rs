@@ -30,6 +30,15 @@ pub(crate) struct Pace {
     cursor: usize,
 }
 
+/// Where a look found work.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Find {
+    /// Timers or I/O. The kernel wakes a poller for less than a spin costs.
+    Reactor,
+    /// A queue, whose filler would otherwise have had to wake this thread.
+    Queue,
+}
+
 impl Machine {
     /// Looks for work, for a while if that has lately paid. Says whether the P has any now.
     #[inline(never)]
@@ -39,10 +48,12 @@ impl Machine {
             return false;
         }
         let mut now = self.keep_pace();
-        // The last busy M leaves I/O to the blocking poll that it is about to make.
+        // The last busy M leaves I/O to the blocking poll that it is about to make, unless that has
+        // lately had no need to block.
         let others_work = scheduler.idle.idle_processors() + 1 < scheduler.processors.len();
-        let found = self.look(now, others_work)
+        let found = self.look(now, others_work || self.io_was_ready.get()).is_some()
             || self.start_spinning() && {
+                self.io_was_ready.set(false);
                 let mut last_look = now;
                 let look = |_| {
                     now = clock::now();
@@ -50,9 +61,9 @@ impl Machine {
                     if due {
                         last_look = now;
                     }
-                    (due && self.look(now, true)).then_some(())
+                    due.then(|| self.look(now, true))?
                 };
-                spin::until(look).is_some()
+                spin::until_judged(look, |&find| find == Find::Queue).is_some()
             };
         self.recent_time.set(now);
         self.restocked.set(found);
@@ -84,19 +95,19 @@ impl Machine {
         allowed
     }
 
-    /// Looks everywhere once. Also returns `true` if the P is lost, which the caller then notices.
-    fn look(&self, now: Nanos, poll_io: bool) -> bool {
+    /// Looks everywhere once. A lost P counts as a find, so that the caller notices.
+    fn look(&self, now: Nanos, poll_io: bool) -> Option<Find> {
         let scheduler = &*self.scheduler;
         let poll_io = poll_io && scheduler.global.is_empty();
         let woke = self.run_reactor(now, poll_io);
-        let Some(mut processor) = self.holder.visit() else { return true };
+        let Some(mut processor) = self.holder.visit() else { return Some(Find::Queue) };
         processor.note_search(now, poll_io);
         let mut pace = self.pace.get();
         if processor.queue.import(&scheduler.global) && processor.queue.len() > 1 {
             self.pace.set(Pace { not_before: now + IMPORT_PAUSE, ..pace });
         }
         if woke || processor.queue.len() > 0 {
-            return true;
+            return Some(if woke { Find::Reactor } else { Find::Queue });
         }
         let count = scheduler.processors.len();
         pace.cursor = (pace.cursor + 1) % count;
@@ -112,6 +123,6 @@ impl Machine {
             pace.not_before = now + pace.pause;
         }
         self.pace.set(pace);
-        stole
+        stole.then_some(Find::Queue)
     }
 }
