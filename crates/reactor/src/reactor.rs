@@ -79,7 +79,7 @@ impl Reactor {
         };
         let now = Instant::real_now();
         Ok(Arc::new(Self {
-            shards: (0..shards).map(|_| Shard::new(now)).collect(),
+            shards: (0..shards).map(|_| Shard::new(now, clock)).collect(),
             paused: (clock == ClockKind::Paused).then(|| AtomicI64::new(now.as_nanos())),
             alarm: Alarm::new(),
             table: Table::default(),
@@ -146,7 +146,7 @@ impl Reactor {
         self.shards[shard].len()
     }
 
-    /// A time before which no timer of a shard is due. It may be that of a cancelled timer.
+    /// A time before which no timer of a shard fires. It may be that of a cancelled timer.
     #[inline]
     pub fn next_deadline(&self, shard: usize) -> Option<Instant> {
         Some(self.shards[shard].next()).filter(|&next| next != Instant::MAX)

@@ -27,6 +27,8 @@ const REGISTERED: u64 = 1 << 16;
 const SHUT_DOWN: u64 = 1 << 17;
 /// Urgent data has been seen. A read stops short at it, although more may be there.
 const URGENT: u64 = 1 << 18;
+/// The poller also watches for room to write, if the source has that interest.
+const WRITES_WATCHED: u64 = 1 << 19;
 /// The other 44 bits count events: weeks of them, at ten million a second.
 const TICK_SHIFT: u32 = 20;
 
@@ -103,14 +105,17 @@ impl Readiness {
         Self { word: AtomicU64::new(untried), waiters: SpinLock::new(Waiters::default()) }
     }
 
+    /// Whether the poller watches for `interest`.
     #[inline]
-    pub(super) fn is_registered(&self) -> bool {
-        // Relaxed: the flag publishes nothing, and only saves a look under a lock.
-        self.word.load(Relaxed) & REGISTERED != 0
+    pub(super) fn is_watched(&self, interest: Interest) -> bool {
+        let flag = if interest.is_writable() { WRITES_WATCHED } else { REGISTERED };
+        // Relaxed: the flags publish nothing, and only save a look under a lock.
+        self.word.load(Relaxed) & flag != 0
     }
 
-    pub(super) fn set_registered(&self) {
-        self.word.fetch_or(REGISTERED, Relaxed);
+    pub(super) fn set_watched(&self, interest: Interest) {
+        let writes = if interest.is_writable() { WRITES_WATCHED } else { 0 };
+        self.word.fetch_or(REGISTERED | writes, Relaxed);
     }
 
     /// What is ready now, if anything that is wanted.

@@ -24,17 +24,34 @@ struct Watch {
 }
 
 impl Watch {
-    fn register(&self, reactor: &Arc<Reactor>, io: &mut dyn mio::event::Source) -> io::Result<()> {
+    /// Has the poller watch for `wanted`: that of `reactor`, unless the source has one already.
+    ///
+    /// Room to write is left out until it is wanted. Most sockets never lack it, and some report
+    /// it anew after every message, which would double their events.
+    fn register(
+        &self,
+        reactor: &Arc<Reactor>,
+        io: &mut dyn mio::event::Source,
+        wanted: Interest,
+    ) -> io::Result<()> {
         let mut home = unpoisoned(self.home.lock());
-        if home.is_none() {
+        if self.readiness.is_watched(wanted) {
+            return Ok(());
+        }
+        let without_writes = self.interest.remove(Interest::WRITABLE);
+        let interest = without_writes.filter(|_| !wanted.is_writable()).unwrap_or(self.interest);
+        let interest = interest.to_mio();
+        if let Some((reactor, token)) = &*home {
+            reactor.with_remote(|remote| remote.registry.reregister(io, *token, interest))??;
+        } else {
             let token = reactor.table.insert(&self.readiness)?;
             reactor
-                .with_remote(|remote| remote.registry.register(io, token, self.interest.to_mio()))
+                .with_remote(|remote| remote.registry.register(io, token, interest))
                 .unwrap_or_else(|closed| Err(closed.into()))
                 .inspect_err(|_| reactor.table.remove(token))?;
             *home = Some((Arc::clone(reactor), token));
-            self.readiness.set_registered();
         }
+        self.readiness.set_watched(wanted);
         Ok(())
     }
 }
@@ -76,7 +93,7 @@ impl<T: Pollable, L: Locate> Source<T, L> {
         let watch =
             Watch { readiness, descriptor: Descriptor::of(&io), interest, home: Mutex::new(None) };
         if let Some(io) = Descriptor::eager(&mut io) {
-            L::with_reactor(|reactor, _| watch.register(reactor, io))?;
+            L::with_reactor(|reactor, _| watch.register(reactor, io, Interest::WRITABLE))?;
         }
         Ok(Self { watch, io, locate: PhantomData })
     }
@@ -109,13 +126,19 @@ impl<T, L> Source<T, L> {
 
 impl<T, L: Locate> Source<T, L> {
     /// Joins the reactor now, if that has not happened yet.
-    #[inline]
     pub fn register(&self) -> io::Result<()> {
+        self.watch_for(self.watch.interest)
+    }
+
+    #[inline]
+    fn watch_for(&self, wanted: Interest) -> io::Result<()> {
         let watch = &self.watch;
-        if watch.readiness.is_registered() {
+        if watch.readiness.is_watched(wanted) {
             return Ok(());
         }
-        L::with_reactor(|reactor, _| watch.descriptor.with(|io| watch.register(reactor, io)))
+        L::with_reactor(|reactor, _| {
+            watch.descriptor.with(|io| watch.register(reactor, io, wanted))
+        })
     }
 
     #[inline]
@@ -128,7 +151,7 @@ impl<T, L: Locate> Source<T, L> {
         let readiness = &*self.watch.readiness;
         let mut found = readiness.check(want);
         if found.is_none() {
-            self.register()?;
+            self.watch_for(want.interest)?;
             found = readiness.wait(want, place, cx.waker());
         }
         let Some(event) = found else {
@@ -222,7 +245,7 @@ impl<T, L: Locate> Source<T, L> {
                 result => return result,
             }
         }
-        self.register()?;
+        self.watch_for(interest)?;
         Err(io::ErrorKind::WouldBlock.into())
     }
 

@@ -9,8 +9,8 @@ use loom::thread;
 
 use super::entry::State;
 use super::{Entry, Shard};
-use crate::Instant;
 use crate::alarm::Alarm;
+use crate::{ClockKind, Instant};
 
 const START: Instant = Instant::from_nanos(0);
 const SOON: Instant = Instant::from_nanos(1_000);
@@ -27,7 +27,7 @@ fn arm(shard: &Shard, deadline: Instant) -> (Box<Entry>, bool) {
 #[test]
 fn either_the_firing_or_the_cancelling_gets_the_waker() {
     loom::model(|| {
-        let shard = Arc::new(Shard::new(START));
+        let shard = Arc::new(Shard::new(START, ClockKind::Real));
         let (entry, _) = arm(&shard, SOON);
         let firing = thread::spawn({
             let shard = Arc::clone(&shard);
@@ -45,7 +45,7 @@ fn either_the_firing_or_the_cancelling_gets_the_waker() {
             let cancelled = entry.disarm().is_some();
             // Reusing the entry at once races with the firing, unless that is ordered before.
             entry.restart(LATER);
-            let elsewhere = Shard::new(START);
+            let elsewhere = Shard::new(START, ClockKind::Real);
             elsewhere.arm(&entry, Waker::noop().clone()).unwrap();
             entry.disarm();
             cancelled
@@ -57,7 +57,8 @@ fn either_the_firing_or_the_cancelling_gets_the_waker() {
 #[test]
 fn the_poller_never_sleeps_past_a_new_timer() {
     loom::model(|| {
-        let shared = Arc::new((Shard::new(START), Alarm::new(), AtomicI64::new(i64::MAX)));
+        let shared =
+            Arc::new((Shard::new(START, ClockKind::Real), Alarm::new(), AtomicI64::new(i64::MAX)));
         let (shard, alarm, os_alarm) = &*shared;
         let (later, _) = arm(shard, LATER);
         let poller = thread::spawn({

@@ -1,5 +1,6 @@
 //! Timers: an entry pinned inside its future, linked into the wheel of one shard.
 
+mod crowd;
 mod entry;
 mod list;
 #[cfg(all(test, wakep_loom))]

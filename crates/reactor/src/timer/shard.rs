@@ -9,11 +9,11 @@ use std::task::Waker;
 
 use super::entry::Entry;
 use super::wheel::Wheel;
-use crate::Instant;
 use crate::lock::SpinLock;
 use crate::shim::atomic::AtomicI64;
 use crate::shim::atomic::Ordering::Relaxed;
 use crate::shim::{LOOM, unpoisoned};
+use crate::{ClockKind, Instant};
 
 /// Aligned so that no two wheels share a cache line, or a pair of lines fetched together.
 #[repr(align(128))]
@@ -30,7 +30,7 @@ static SPARE_WHEELS: Mutex<Vec<&'static SharedWheel>> = Mutex::new(Vec::new());
 
 #[repr(align(128))]
 pub(crate) struct Shard {
-    /// No timer here is due before this. Written under the wheel's lock, and raised only by
+    /// No timer here fires before this. Written under the wheel's lock, and raised only by
     /// firing, so that arming and cancelling like timeouts leaves it alone. Relaxed throughout:
     /// the fences in [`crate::alarm`] order it where that matters.
     next: AtomicI64,
@@ -38,11 +38,11 @@ pub(crate) struct Shard {
 }
 
 impl Shard {
-    pub(crate) fn new(now: Instant) -> Self {
+    pub(crate) fn new(now: Instant, clock: ClockKind) -> Self {
         let spare = unpoisoned(SPARE_WHEELS.lock()).pop();
         let new = || &*Box::leak(Box::new(SharedWheel(SpinLock::new(Wheel::default()))));
         let wheel = spare.unwrap_or_else(new);
-        wheel.with(|wheel| *wheel = Wheel::open(now));
+        wheel.with(|wheel| *wheel = Wheel::open(now, clock));
         Self { next: AtomicI64::new(Instant::MAX.as_nanos()), wheel }
     }
 

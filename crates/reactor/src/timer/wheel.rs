@@ -12,9 +12,10 @@
 use std::mem;
 use std::task::Waker;
 
+use super::crowd::Crowd;
 use super::entry::Entry;
 use super::list::List;
-use crate::Instant;
+use crate::{ClockKind, Instant};
 
 /// A tick is 1,024 ns: about the least that separates two looks at the wheel.
 const TICK_BITS: u32 = 10;
@@ -47,6 +48,8 @@ pub(super) struct Wheel {
     /// Whether a reactor fires this wheel. If not, it is empty.
     open: bool,
     len: usize,
+    /// `None` in virtual time, where a wake-up costs nothing and must be exact.
+    crowd: Option<Crowd>,
     /// The tick that entries are placed relative to. An earlier deadline counts as this tick.
     position: u64,
     /// What is left of the slot that was opened last. The position stands still meanwhile.
@@ -67,8 +70,9 @@ fn new_level() -> Box<[Slot; SLOTS]> {
 }
 
 impl Wheel {
-    pub(super) fn open(now: Instant) -> Self {
-        Self { open: true, position: tick(now), ..Self::default() }
+    pub(super) fn open(now: Instant, clock: ClockKind) -> Self {
+        let crowd = (clock == ClockKind::Real).then(Crowd::default);
+        Self { open: true, crowd, position: tick(now), ..Self::default() }
     }
 
     #[inline]
@@ -141,6 +145,12 @@ impl Wheel {
 
     /// Fires a batch of the entries due at `now`, and returns when to call again.
     pub(super) fn fire(&mut self, now: Instant, wakers: &mut Vec<Waker>) -> Instant {
+        let before = wakers.len();
+        let next = self.fire_batch(now, wakers);
+        self.crowd.as_mut().map_or(next, |crowd| crowd.put_off(wakers.len() - before, now, next))
+    }
+
+    fn fire_batch(&mut self, now: Instant, wakers: &mut Vec<Waker>) -> Instant {
         for _ in 0..BATCH {
             if let Some(entry) = self.opened.pop() {
                 self.len -= 1;
