@@ -11,6 +11,9 @@ use crate::locate::Source;
 /// read can look short without being so.
 pub(super) const MAX_BUFFERS: usize = 1024;
 
+/// Up to this many bytes, copying buffers into one costs less than the kernel's vectored path.
+const MAX_GATHERED: usize = 512;
+
 /// A read's count, and whether it shows that nothing more is there.
 pub(super) type Received = io::Result<(usize, bool)>;
 
@@ -69,7 +72,11 @@ pub trait Stream: Sized {
         cx: &mut Context<'_>,
         bufs: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        self.source().poll_write_with(cx, |socket| Self::send_vectored(socket, bufs))
+        let mut gathered = [0; MAX_GATHERED];
+        match gather(bufs, &mut gathered) {
+            Some(bytes) => self.poll_send(cx, bytes),
+            None => self.source().poll_write_with(cx, |socket| Self::send_vectored(socket, bufs)),
+        }
     }
 
     /// Ends the writing side. A connection that is gone already counts as ended.
@@ -79,6 +86,17 @@ pub trait Stream: Sized {
             result => result,
         }
     }
+}
+
+/// Copies `bufs` into `space`, if they fit.
+#[inline]
+fn gather<'a>(bufs: &[IoSlice<'_>], space: &'a mut [u8]) -> Option<&'a [u8]> {
+    let mut length = 0;
+    for buf in bufs {
+        space[length..].get_mut(..buf.len())?.copy_from_slice(buf);
+        length += buf.len();
+    }
+    Some(&space[..length])
 }
 
 /// The total length of some buffers.
