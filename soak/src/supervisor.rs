@@ -58,7 +58,11 @@ fn contend(span: Duration) {
     let stop = AtomicBool::new(false);
     thread::scope(|scope| {
         for _ in 0..2 * thread::available_parallelism().map_or(1, usize::from) {
-            scope.spawn(|| while !stop.load(Relaxed) {});
+            scope.spawn(|| {
+                while !stop.load(Relaxed) {
+                    std::hint::spin_loop()
+                }
+            });
         }
         thread::sleep(span);
         stop.store(true, Relaxed);

@@ -7,7 +7,7 @@ use crate::plan::{Heat, Plan};
 use crate::programs::Programs;
 use crate::report::number;
 use crate::results::Outcome;
-use crate::{Params, child};
+use crate::{Params, child, work};
 
 /// The fewest runs whose median survives one disturbed run.
 const USUAL_REPETITIONS: usize = 3;
@@ -55,6 +55,7 @@ impl Race {
         let params = Params::new(workload, contender.name, *procs, self.settings);
         let command = programs.command(heat, &params, self.settings);
         eprint!("  {}/{procs} ", contender.name);
+        work::wake_cores();
         let measured = child::run(command, workload.load, &params, self.time_limit);
         match measured.and_then(|measured| measured.values(&workload.metrics)) {
             Ok(values) => {

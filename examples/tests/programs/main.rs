@@ -3,6 +3,8 @@
 mod chat;
 #[cfg(feature = "hyper")]
 mod http;
+#[cfg(feature = "tokio")]
+mod misbehaving;
 pub mod program;
 mod tcp;
 mod tour;
