@@ -175,6 +175,21 @@ mod linux {
     }
 
     #[test]
+    fn a_whole_read_of_a_named_pipe_waits_for_a_late_writer_and_a_device_is_read_too() {
+        run(async {
+            let dir = TempDir::new();
+            let path = dir.fifo();
+            let reading = wakep::spawn(fs::read(path.clone()));
+            wakep::time::sleep(wakep::time::Duration::from_millis(20)).await;
+            assert!(!reading.is_finished());
+            fs::write(&path, pattern(1 << 18)).await.unwrap();
+            assert!(reading.await.unwrap().unwrap() == pattern(1 << 18));
+            assert_eq!(fs::read("/dev/null").await.unwrap(), b"");
+            assert_eq!(fs::read(&dir.0).await.unwrap_err().kind(), ErrorKind::IsADirectory);
+        });
+    }
+
+    #[test]
     fn a_named_pipe_is_waited_for_on_the_pool() {
         run(async {
             let dir = TempDir::new();

@@ -1,5 +1,6 @@
 //! Timers, sockets, files, signals and child processes, as a program uses them.
 
+mod bystanders;
 mod copy;
 mod datagram;
 #[cfg(unix)]
@@ -8,6 +9,8 @@ mod fs;
 mod memory;
 #[cfg(unix)]
 mod process;
+#[cfg(target_os = "linux")]
+mod resources;
 #[cfg(unix)]
 mod signal;
 mod stdio;
