@@ -4,6 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
 
 use slab::Slab;
+use wakep_context::outside::OutsideWait;
 use wakep_context::wait::{self, WaitReason};
 
 /// Locks a mutex under which no user code runs, so that poisoning means nothing.
@@ -29,7 +30,12 @@ impl Broadcast {
     /// A listener that hears of each event from now on.
     pub(crate) fn listen(&'static self) -> Listener {
         let mut state = lock(&self.0);
-        Listener { broadcast: self, key: state.wakers.insert(None), seen: state.count }
+        Listener {
+            broadcast: self,
+            key: state.wakers.insert(None),
+            seen: state.count,
+            waiting: None,
+        }
     }
 
     /// Tells every listener, and returns whether there is one.
@@ -50,11 +56,24 @@ pub(crate) struct Listener {
     broadcast: &'static Broadcast,
     key: usize,
     seen: u64,
+    waiting: Option<OutsideWait>,
 }
 
 impl Listener {
     /// Returns `Ready` once for all the events since it last did.
     pub(crate) fn poll(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+        let polled = self.poll_in_background(cx);
+        if polled.is_ready() {
+            self.waiting = None;
+        } else {
+            self.waiting.get_or_insert_with(OutsideWait::begin);
+            wait::note(WaitReason::Io);
+        }
+        polled
+    }
+
+    /// The same for a waker that is no task's, whose wait cannot end a deadlock.
+    pub(crate) fn poll_in_background(&mut self, cx: &mut Context<'_>) -> Poll<()> {
         // Declared first, so that whichever waker it ends up with is dropped after the lock.
         let mut spare = Some(cx.waker().clone());
         let mut state = lock(&self.broadcast.0);
@@ -62,7 +81,6 @@ impl Listener {
             return Poll::Ready(());
         }
         std::mem::swap(&mut state.wakers[self.key], &mut spare);
-        wait::note(WaitReason::Io);
         Poll::Pending
     }
 }

@@ -92,7 +92,7 @@ impl Wake for Reaper {
         // The waker is left first, so that a child that ends during the sweep brings another.
         let waker = Waker::from(self);
         let cx = &mut Context::from_waker(&waker);
-        while sigchld.as_mut().is_some_and(|listener| listener.poll(cx).is_ready()) {}
+        while sigchld.as_mut().is_some_and(|listener| listener.poll_in_background(cx).is_ready()) {}
         children.retain_mut(is_running);
     }
 }
