@@ -10,10 +10,11 @@ use crate::pool;
 /// Reads a whole file. See [`std::fs::read`].
 pub async fn read(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
     spend().await;
-    if let Some(bytes) = sys::read_whole(path.as_ref()) {
-        return Ok(bytes);
+    let path = path.as_ref();
+    if let Some(result) = sys::read_whole(path).await {
+        return result;
     }
-    let path = path.as_ref().to_owned();
+    let path = path.to_owned();
     pool::run(move || fs::read(path)).await
 }
 
@@ -23,12 +24,8 @@ pub async fn read(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
 ///
 /// Among others, `InvalidData` if it is not UTF-8.
 pub async fn read_to_string(path: impl AsRef<Path>) -> io::Result<String> {
-    spend().await;
-    if let Some(Ok(text)) = sys::read_whole(path.as_ref()).map(String::from_utf8) {
-        return Ok(text);
-    }
-    let path = path.as_ref().to_owned();
-    pool::run(move || fs::read_to_string(path)).await
+    String::from_utf8(read(path).await?)
+        .map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error.utf8_error()))
 }
 
 /// Creates or replaces a file. See [`std::fs::write`].

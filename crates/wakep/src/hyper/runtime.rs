@@ -14,7 +14,8 @@ where
     F: Future<Output: Send + 'static> + Send + 'static,
 {
     fn execute(&self, future: F) {
-        crate::spawn(future);
+        // An HTTP/2 stream is kilobytes, which `spawn` would copy several times.
+        crate::spawn(Box::pin(future));
     }
 }
 

@@ -5,13 +5,16 @@
 
 use std::fs::{File, Metadata};
 use std::io::{self, IoSliceMut, Read};
+use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 
-use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, fstatfs, openat2};
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::fs::{CWD, FileType, Mode, OFlags, ResolveFlags, fcntl_setfl, fstat, fstatfs, openat2};
 use rustix::io::{Errno, ReadWriteFlags, preadv2};
 use wakep_executor::block_in_place;
 
 use super::MAX_TRANSFER;
+use crate::pool;
 
 /// The offset that makes `preadv2` use and move the file's own position.
 const CURRENT_POSITION: u64 = u64::MAX;
@@ -32,18 +35,44 @@ pub(super) fn open(path: &Path) -> Option<io::Result<File>> {
     block_in_place(|| probe(path)?.is_file().then(|| File::open(path)))
 }
 
-/// Reads all of a small regular file.
-pub(super) fn read_whole(path: &Path) -> Option<Vec<u8>> {
-    block_in_place(|| {
-        let length = probe(path).filter(Metadata::is_file)?.len();
-        // Files that the kernel makes up as they are read claim to be empty.
-        let length = usize::try_from(length).ok().filter(|n| (1..=MAX_TRANSFER).contains(n))?;
-        // The spare byte shows whether the file has grown.
-        let mut bytes = vec![0; length + 1];
-        let count = CachedReader::default().read(&File::open(path).ok()?, &mut bytes)?;
-        bytes.truncate(length);
-        (count == length).then_some(bytes)
+/// Reads a file to its end, if its path is cached: in place if it is small, regular and cached too.
+///
+/// It saves the [`probe`] by opening whatever is there without waiting. That may have had effects,
+/// so the pool carries on with the same descriptor.
+pub(super) async fn read_whole(path: &Path) -> Option<io::Result<Vec<u8>>> {
+    let flags = OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let mut bytes = Vec::new();
+    let unfinished = block_in_place(|| {
+        let file = File::from(openat2(CWD, path, flags, Mode::empty(), ResolveFlags::CACHED).ok()?);
+        Some(read_small(&file, &mut bytes).is_none().then_some(file))
+    })?;
+    Some(match unfinished {
+        None => Ok(bytes),
+        Some(file) => pool::run(move || read_rest(file, bytes)).await,
     })
+}
+
+/// Fills `bytes` with what is cached of a small regular file. `None` means that more may follow.
+fn read_small(file: &File, bytes: &mut Vec<u8>) -> Option<()> {
+    let about =
+        fstat(file).ok().filter(|about| FileType::from_raw_mode(about.st_mode).is_file())?;
+    // Files that the kernel makes up as they are read claim to be empty.
+    let length = usize::try_from(about.st_size).ok().filter(|n| (1..=MAX_TRANSFER).contains(n))?;
+    // The spare byte shows whether the file has grown.
+    *bytes = vec![0; length + 1];
+    let count = CachedReader::default().read(file, bytes).unwrap_or(0);
+    bytes.truncate(count);
+    (count == length).then_some(())
+}
+
+/// Appends the rest of a file that was opened without waiting.
+fn read_rest(mut file: File, mut bytes: Vec<u8>) -> io::Result<Vec<u8>> {
+    if file.metadata()?.file_type().is_fifo() {
+        // An ordinary open would have waited for a writer. Until one comes, a read finds the end.
+        pool::uninterrupted(|| Ok(poll(&mut [PollFd::new(&file, PollFlags::IN)], None)?))?;
+    }
+    fcntl_setfl(&file, OFlags::empty())?;
+    file.read_to_end(&mut bytes).map(|_| bytes)
 }
 
 /// How one file's cached data can be read.

@@ -12,7 +12,7 @@ pub(super) fn open(_: &Path) -> Option<io::Result<File>> {
     None
 }
 
-pub(super) fn read_whole(_: &Path) -> Option<Vec<u8>> {
+pub(super) async fn read_whole(_: &Path) -> Option<io::Result<Vec<u8>>> {
     None
 }
 
