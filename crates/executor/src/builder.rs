@@ -5,7 +5,9 @@ use std::time::Duration;
 use std::{env, io};
 
 use crate::Runtime;
+use crate::diagnostics::{BlockedPoll, Callback, Settings};
 use crate::scheduler::Scheduler;
+use crate::shutdown::Patience;
 
 /// The most Ps in a runtime. Each has a thread, and searches take time in proportion.
 const MAX_PROCS: usize = 4096;
@@ -27,7 +29,7 @@ pub struct Builder {
     config: Config,
 }
 
-/// A runtime's settings. They are checked, and `procs` and `max_spinners` set, by `Builder::start`.
+/// A runtime's settings. They are checked, and those with no method set, by `Builder::start`.
 #[derive(Clone, Debug)]
 pub(crate) struct Config {
     pub(crate) procs: usize,
@@ -39,6 +41,8 @@ pub(crate) struct Config {
     pub(crate) thread_name: Option<String>,
     pub(crate) thread_stack_size: Option<usize>,
     pub(crate) start_paused: bool,
+    pub(crate) on_blocked: Option<Callback>,
+    pub(crate) debug: Settings,
 }
 
 impl Default for Builder {
@@ -53,6 +57,8 @@ impl Default for Builder {
             thread_name: None,
             thread_stack_size: None,
             start_paused: false,
+            on_blocked: None,
+            debug: Settings::default(),
         };
         Self { procs: None, config }
     }
@@ -92,8 +98,8 @@ impl Builder {
         self
     }
 
-    /// Names all of the runtime's threads. By default they are `wakep-worker`, `wakep-blocking`
-    /// and `wakep-monitor`.
+    /// Names all of the runtime's threads. By default they are `wakep-worker`, `wakep-blocking`,
+    /// `wakep-monitor` and `wakep-reporter`.
     pub fn thread_name(mut self, name: impl Into<String>) -> Self {
         self.config.thread_name = Some(name.into());
         self
@@ -113,13 +119,35 @@ impl Builder {
         self
     }
 
-    /// Starts the runtime.
+    /// Calls `callback` for each poll of a task that lasts longer than `threshold`, which must not
+    /// be zero. A poll that has gone on for half a second is also reported before its end.
+    ///
+    /// The calls come one at a time, on a thread of their own. While 4,096 reports wait for it,
+    /// later ones are only counted, on stderr. This reads the clock twice in each poll.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// let runtime = wakep::Runtime::builder()
+    ///     .on_blocked(Duration::from_millis(10), |poll| eprintln!("{poll}"))
+    ///     .build()?;
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    pub fn on_blocked(
+        mut self,
+        threshold: Duration,
+        callback: impl Fn(&BlockedPoll) + Send + Sync + 'static,
+    ) -> Self {
+        self.config.on_blocked = Some(Callback { threshold, call: Arc::new(callback) });
+        self
+    }
+
+    /// Starts the runtime, with the diagnostics that the environment variable `WAKEP_DEBUG` names.
     ///
     /// # Errors
     ///
     /// [`InvalidInput`](io::ErrorKind::InvalidInput), naming the setting and its value, for a bad
     /// setting or environment variable. Otherwise the operating system's error, if it refuses a
-    /// thread or a descriptor.
+    /// thread, a descriptor or the trace file.
     pub fn build(self) -> io::Result<Runtime> {
         self.start().map(Runtime::from_scheduler)
     }
@@ -127,7 +155,12 @@ impl Builder {
     pub(crate) fn start(self) -> io::Result<Arc<Scheduler>> {
         let config =
             self.check().map_err(|why| io::Error::new(io::ErrorKind::InvalidInput, why))?;
-        Scheduler::start(config)
+        let scheduler = Scheduler::start(config)?;
+        scheduler.start_diagnostics().inspect_err(|_| {
+            scheduler.close();
+            scheduler.await_shutdown(Patience::Until(None));
+        })?;
+        Ok(scheduler)
     }
 
     fn check(self) -> Result<Config, String> {
@@ -152,12 +185,16 @@ impl Builder {
         if let Some(name) = config.thread_name.as_ref().filter(|name| name.contains('\0')) {
             return Err(format!("thread_name must not contain a NUL character, but is {name:?}"));
         }
+        if config.on_blocked.as_ref().is_some_and(|callback| callback.threshold.is_zero()) {
+            return Err("the threshold of on_blocked must be more than zero".into());
+        }
+        config.debug = Settings::from_environment()?;
         Ok(config)
     }
 }
 
 /// An environment variable without the blanks round it, unless nothing else is there.
-pub(crate) fn variable(name: &str) -> Option<String> {
+fn variable(name: &str) -> Option<String> {
     Some(env::var_os(name)?.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
 }
 

@@ -10,8 +10,6 @@
 //! lost wake-up), `steal` (the search for work), `tenure` (taking a P from a stuck M), `monitor`
 //! and `handoff` (deciding to), `quiescence` (knowing that everything waits) and `shutdown`.
 
-#![allow(dead_code)]
-
 mod block_on;
 mod builder;
 mod clock;

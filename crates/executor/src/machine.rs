@@ -86,6 +86,8 @@ pub(crate) struct Machine {
     pub(crate) pace: Cell<Pace>,
     /// Whether I/O was ready at once when it last ran out of tasks.
     pub(crate) io_was_ready: Cell<bool>,
+    /// Whether diagnostics want to hear of every poll.
+    pub(crate) times_polls: bool,
     wakers: Cell<Vec<Waker>>,
     pub(crate) dispatched: RefCell<Vec<Runnable>>,
 }
@@ -102,6 +104,7 @@ impl Machine {
                 detachment: Mutex::new(None),
                 witness: Witness::default(),
             }),
+            times_polls: scheduler.observer.times_polls(),
             scheduler,
             holder,
             sleeper: Sleeper::new(thread::current()),
@@ -166,7 +169,7 @@ impl Machine {
             Phase::FirstPoll
         });
         budget::replace(Budget::FULL);
-        if task.metadata().name().is_some() {
+        if self.times_polls | task.metadata().name().is_some() {
             return self.run_witnessed(task);
         }
         task.run();

@@ -23,7 +23,10 @@ impl Machine {
         let mut given_up = self.holder.replace(None);
         match &mut given_up {
             Some(processor) if scheduler.is_closed() => processor.queue.expose(),
-            Some(processor) => processor.fall_dormant(),
+            Some(processor) => {
+                processor.fall_dormant();
+                scheduler.observer.timeline.iter().for_each(|trace| trace.park(processor.index));
+            }
             None => scheduler.reattach(&self.status),
         }
         // A new thread is summoned before it ever parks.
@@ -63,6 +66,7 @@ impl Machine {
             // Its last M was stuck, so timers, I/O and the other lanes are overdue.
             processor.status.nudge();
         }
+        scheduler.observer.timeline.iter().for_each(|trace| trace.resume(processor.index));
         self.shard.set(processor.index);
         self.recent_time.set(now);
         self.holder.replace(Some(processor));

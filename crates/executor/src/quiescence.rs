@@ -4,10 +4,10 @@
 //! outside the Ps: a detached poll, a pool job, a `block_on` that is not asleep, or the monitor with
 //! wakers in hand. Each of those queues the tasks that it wakes before it stops counting as active.
 //!
-//! Only the poller checks, so whoever may have been the last to stop interrupts it.
+//! Only the poller moves the clock, so whoever may have been the last to stop interrupts it.
 
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::task::Waker;
 
 use wakep_reactor::Poller;
@@ -15,15 +15,21 @@ use wakep_reactor::Poller;
 use crate::idle::Post;
 use crate::scheduler::Scheduler;
 
-/// The count of what is active, if anything needs it. Otherwise it costs a branch.
-pub(crate) struct Quiescence(Option<AtomicUsize>);
+/// The counts, if anything needs them. Otherwise they cost a branch.
+pub(crate) struct Quiescence(Option<Counts>);
+
+#[derive(Default)]
+struct Counts {
+    active: AtomicUsize,
+    stirrings: AtomicU64,
+}
 
 /// Counts as active until dropped.
 pub(crate) struct Active<'a>(&'a Scheduler);
 
 impl Quiescence {
     pub(crate) fn new(tracked: bool) -> Self {
-        Self(tracked.then(AtomicUsize::default))
+        Self(tracked.then(Counts::default))
     }
 
     #[inline]
@@ -34,9 +40,15 @@ impl Quiescence {
     /// Undone by [`Scheduler::lower_activity`].
     #[inline]
     pub(crate) fn raise(&self) {
-        if let Some(active) = &self.0 {
-            active.fetch_add(1, SeqCst);
+        if let Some(counts) = &self.0 {
+            counts.stirrings.fetch_add(1, Relaxed);
+            counts.active.fetch_add(1, SeqCst);
         }
+    }
+
+    /// How often anything has become active.
+    pub(crate) fn stirrings(&self) -> u64 {
+        self.0.as_ref().map_or(0, |counts| counts.stirrings.load(Relaxed))
     }
 }
 
@@ -54,7 +66,10 @@ impl Scheduler {
 
     #[inline]
     pub(crate) fn lower_activity(&self) {
-        if self.quiescence.0.as_ref().is_some_and(|active| active.fetch_sub(1, SeqCst) == 1) {
+        if let Some(counts) = &self.quiescence.0
+            && counts.active.fetch_sub(1, SeqCst) == 1
+            && self.config.start_paused
+        {
             self.reactor.interrupt();
         }
     }
@@ -62,14 +77,14 @@ impl Scheduler {
     /// Called by an M that has parked and is about to sleep.
     pub(crate) fn machine_sleeps(&self, post: Post) {
         self.watch.stop(|| self.all_idle());
-        if self.quiescence.is_tracked() && post != Post::Poller {
+        if self.config.start_paused && post != Post::Poller {
             self.reactor.interrupt();
         }
     }
 
-    fn is_quiescent(&self) -> bool {
-        let inactive = |active: &AtomicUsize| active.load(SeqCst) == 0 && !self.has_work();
-        self.quiescence.0.as_ref().is_some_and(|active| self.idle.is_still(|| inactive(active)))
+    pub(crate) fn is_quiescent(&self) -> bool {
+        let inactive = |counts: &Counts| counts.active.load(SeqCst) == 0 && !self.has_work();
+        self.quiescence.0.as_ref().is_some_and(|counts| self.idle.is_still(|| inactive(counts)))
     }
 
     /// Called by the poller before it sleeps. Returns `true` if it should look again instead.
@@ -78,7 +93,7 @@ impl Scheduler {
         poller: &mut Poller<'_>,
         wakers: &mut Vec<Waker>,
     ) -> bool {
-        if !self.is_quiescent() {
+        if !self.config.start_paused || !self.is_quiescent() {
             return false;
         }
         // Events that have already happened come before the future.
@@ -86,9 +101,7 @@ impl Scheduler {
         if !wakers.is_empty() {
             return true;
         }
-        if let Some(deadline) = self.reactor.exact_deadline()
-            && self.reactor.is_paused()
-        {
+        if let Some(deadline) = self.reactor.exact_deadline() {
             self.reactor.advance_to(deadline);
         }
         false

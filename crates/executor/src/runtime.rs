@@ -142,6 +142,7 @@ impl Drop for Runtime {
     fn drop(&mut self) {
         self.handle.0.close();
         self.handle.0.await_shutdown(self.patience);
+        self.handle.0.end_diagnostics();
     }
 }
 

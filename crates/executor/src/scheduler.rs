@@ -15,6 +15,7 @@ use wakep_reactor::{ClockKind, Instant, Reactor};
 
 use crate::block_on::Roots;
 use crate::builder::Config;
+use crate::diagnostics::Observer;
 use crate::foresight::Foresight;
 use crate::handoff::{self, Handoffs};
 use crate::idle::{Idle, Summons};
@@ -56,6 +57,7 @@ pub(crate) struct Scheduler {
     pub(crate) watch: Watch,
     pub(crate) handoffs: Handoffs,
     pub(crate) quiescence: Quiescence,
+    pub(crate) observer: Observer,
     pub(crate) unclaimed_panics: Arc<UnclaimedPanics>,
     /// Tasks spawned less tasks ended, leaving out what the live Ms have counted.
     task_balance: CachePadded<AtomicIsize>,
@@ -132,7 +134,8 @@ impl Scheduler {
             monitor_thread: Threads::new(threads("monitor")),
             watch,
             handoffs: Handoffs::default(),
-            quiescence: Quiescence::new(config.start_paused),
+            quiescence: Quiescence::new(config.start_paused || config.debug.deadlock),
+            observer: Observer::new(&config, threads("reporter")),
             unclaimed_panics: Arc::default(),
             task_balance: CachePadded::default(),
             refused: AtomicBool::new(false),

@@ -114,15 +114,17 @@ impl Machine {
         let start = (processor.index + pace.cursor) % count;
         let own = processor.index;
         let others = (start..count).chain(0..start).filter(|&index| index != own);
-        let mut victims =
-            others.map(|index| &scheduler.processors[index]).filter(|it| !it.is_dormant());
-        let stole = victims.any(|victim| processor.queue.steal(&victim.queue));
-        if stole {
-            processor.status.progress.steals.add(processor.queue.len() as u64);
+        let mut victims = others.filter(|&index| !scheduler.processors[index].is_dormant());
+        let victim =
+            victims.find(|&index| processor.queue.steal(&scheduler.processors[index].queue));
+        if let Some(victim) = victim {
+            let haul = processor.queue.len();
+            processor.status.progress.steals.add(haul as u64);
+            scheduler.observer.timeline.iter().for_each(|trace| trace.steal(own, victim, haul));
             pace.pause = pace.pause.max(MIN_PAUSE);
             pace.not_before = now + pace.pause;
         }
         self.pace.set(pace);
-        stole.then_some(Find::Queue)
+        victim.map(|_| Find::Queue)
     }
 }

@@ -13,7 +13,7 @@ use std::time::Duration;
 use wakep_context::wait::WaitReason;
 
 use super::text;
-use super::witness::OngoingPoll;
+use super::witness::{Label, OngoingPoll};
 use crate::block_on::Root;
 use crate::clock::{self, Nanos};
 use crate::scheduler::Scheduler;
@@ -134,8 +134,9 @@ fn group(tasks: Vec<TaskInfo>) -> Vec<TaskGroup> {
 
 impl TaskInfo {
     fn of_poll(poll: &OngoingPoll, now: Nanos) -> Self {
-        let (name, age) = (poll.name.clone(), Some(clock::duration(now - poll.began)));
-        Self { id: Some(poll.id), name, site: poll.site, state: TaskState::Running, age }
+        let Label { id, site, name } = poll.task.clone();
+        let age = Some(clock::duration(now - poll.began));
+        Self { id: Some(id), name, site, state: TaskState::Running, age }
     }
 
     fn of_registered(task: &TaskRef) -> Self {

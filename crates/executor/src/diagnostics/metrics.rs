@@ -153,4 +153,30 @@ impl Metrics {
             handoffs,
         }
     }
+
+    /// Go's `SCHED` line, followed by what Go has no word for.
+    pub(super) fn sched_line(&self, uptime: Duration) -> String {
+        let depths: Vec<_> = self.procs.iter().map(|one| one.queue_depth.to_string()).collect();
+        format!(
+            "SCHED {}ms: gomaxprocs={} idleprocs={} threads={} spinningthreads={} idlethreads={} \
+             runqueue={} [{}] tasks={} timers={} polls={} steals={} handoffs={} detached={} \
+             poolthreads={} poolqueue={}",
+            uptime.as_millis(),
+            self.procs.len(),
+            self.idle_procs,
+            self.threads,
+            self.spinning_threads,
+            self.idle_threads,
+            self.global_queue_depth,
+            depths.join(" "),
+            self.live_tasks,
+            self.total.timers,
+            self.total.polls,
+            self.total.steals,
+            self.total.handoffs,
+            self.detached_threads,
+            self.blocking_threads,
+            self.blocking_queue_depth,
+        )
+    }
 }

@@ -1,11 +1,27 @@
 //! Views of what a runtime is doing.
+//!
+//! `dump` and `metrics` read what the scheduler keeps anyway, when asked. The rest is off unless
+//! `settings` or the builder turn it on. Then `observer` takes the scheduler's events, `witness`
+//! times polls for `blocked` and `trace`, and `reporter` is the thread that speaks.
 
+mod blocked;
+mod deadlock;
 mod dump;
 mod metrics;
+mod observer;
+mod process;
+mod reporter;
+mod settings;
 mod text;
+mod trace;
+mod usage;
 mod witness;
 
+pub(crate) use blocked::Callback;
+pub use blocked::{BlockedCause, BlockedPoll};
 pub use dump::{Dump, TaskGroup, TaskInfo, TaskState};
 pub use metrics::{Metrics, ProcMetrics, SiteHandoffs};
+pub(crate) use observer::Observer;
+pub(crate) use settings::Settings;
 pub use wakep_context::wait::WaitReason;
 pub(crate) use witness::Witness;

@@ -1,12 +1,18 @@
 //! How names, places and times are written for people.
 
 use std::fmt::{self, Display};
+use std::io::{self, Write};
 use std::time::Duration;
 
 use crate::task::{Id, Site};
 
 /// The characters of a name that are shown.
 const MAX_NAME: usize = 200;
+
+/// Writes a report to stderr in one piece. Not `eprintln!`, which panics if stderr is closed.
+pub(super) fn emit(report: impl Display) {
+    _ = io::stderr().write_all(format!("{report}\n").as_bytes());
+}
 
 /// The part of a name that is shown, and a mark if that is not all.
 pub(super) fn shorten(name: &str) -> (&str, &'static str) {

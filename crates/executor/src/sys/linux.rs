@@ -89,6 +89,15 @@ impl ThreadProbe {
         Some(time.tv_sec as Nanos * SECOND + time.tv_nsec as Nanos)
     }
 
+    /// The time that the thread has waited for a core, until it last got one.
+    pub(crate) fn core_wait(&self) -> Option<Nanos> {
+        // Three numbers of at most 20 digits: time on a core, time waiting, and turns.
+        let mut line = [0; 64];
+        let path = format!("/proc/self/task/{}/schedstat", self.id.as_raw_nonzero());
+        let length = File::open(path).ok()?.read(&mut line).ok()?;
+        str::from_utf8(&line[..length]).ok()?.split(' ').nth(1)?.parse().ok()
+    }
+
     /// Whether the thread sleeps in the kernel, rather than runs, waits for a core or is stopped.
     pub(crate) fn is_asleep(&self) -> Option<bool> {
         // "id (name) state ...": the name has at most 15 bytes, and only numbers follow the state.

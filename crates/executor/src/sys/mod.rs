@@ -4,10 +4,13 @@
 //!   on the heavy side where the system allows.
 //! - `Alarm`: a timer that one thread sleeps on and any thread can set.
 //! - `ThreadProbe`: what another thread can learn about a thread.
+//! - `on_sigquit`.
 
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
 mod os;
+mod sigquit;
 
 #[cfg_attr(all(test, wakep_loom), allow(unused_imports))]
 pub(crate) use os::{Alarm, ThreadProbe, heavy_fence, light_fence, prepare};
+pub(crate) use sigquit::on_sigquit;

@@ -60,6 +60,10 @@ impl ThreadProbe {
         None
     }
 
+    pub(crate) fn core_wait(&self) -> Option<Nanos> {
+        None
+    }
+
     pub(crate) fn is_asleep(&self) -> Option<bool> {
         None
     }

@@ -91,5 +91,8 @@ fn handoffs_are_counted_by_spawn_site() {
     let worst = metrics.handoffs[0];
     assert_eq!((worst.site.line(), worst.count(), worst.announced), (line, 3, 0));
     assert!(worst.longest >= millis(50) && worst.total >= millis(150), "{worst:?}");
-    assert_eq!(metrics.total.handoffs, metrics.handoffs.iter().map(|site| site.count()).sum());
+    assert_eq!(
+        metrics.total.handoffs,
+        metrics.handoffs.iter().map(|site| site.count()).sum::<u64>()
+    );
 }

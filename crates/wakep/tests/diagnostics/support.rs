@@ -1,7 +1,7 @@
 //! What the tests share.
 
 use std::sync::{Arc, Condvar, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use wakep::runtime::{TaskInfo, TaskState};
 use wakep::{Handle, JoinHandle, Runtime};
@@ -70,5 +70,14 @@ impl Drop for Gate {
     fn drop(&mut self) {
         *self.0.0.lock().unwrap() = true;
         self.0.1.notify_all();
+    }
+}
+
+/// Computes until the thread has had a core for about `span`, however loaded the machine is.
+pub fn compute(span: Duration) {
+    let (mut used, mut last) = (Duration::ZERO, Instant::now());
+    while used < span {
+        let now = Instant::now();
+        used += (now - std::mem::replace(&mut last, now)).min(Duration::from_micros(10));
     }
 }

@@ -2,8 +2,8 @@
 
 use std::future::pending;
 use std::sync::{Arc, Mutex};
+use std::thread;
 use std::time::Duration;
-use std::{hint, thread};
 
 use wakep::Runtime;
 use wakep::io::{AsyncReadExt, AsyncWriteExt};
@@ -63,18 +63,12 @@ fn timers_of_many_tasks_fire_in_order_and_on_time() {
 #[test]
 fn work_of_any_kind_holds_the_clock() {
     let nap = || thread::sleep(millis(10));
-    let spin = || {
-        let start = std::time::Instant::now();
-        while start.elapsed() < millis(10) {
-            hint::spin_loop();
-        }
-    };
     paused(async || {
         let start = Instant::now();
         let work = async {
             wakep::spawn_blocking(nap).await.unwrap();
             wakep::spawn(async move { nap() }).await.unwrap();
-            wakep::spawn(async move { spin() }).await.unwrap();
+            wakep::spawn(async { compute(millis(10)) }).await.unwrap();
             wakep::spawn(async move { wakep::block_in_place(nap) }).await.unwrap();
             wakep::fs::metadata(".").await.unwrap();
             nap();

@@ -1,0 +1,58 @@
+//! How a thread has spent its time: on a core, waiting for one, or asleep.
+//!
+//! Asking the system takes microseconds, too long for each poll. So an M asks at the start of a
+//! poll only if its last answer has aged, and again after a poll that turns out to be long.
+
+use std::sync::atomic::AtomicI64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::Mutex;
+
+use crate::clock::{MICROSECOND, Nanos};
+use crate::sys::ThreadProbe;
+
+/// An answer serves for the threshold of a long poll divided by this, which bounds the error.
+const PRECISION: Nanos = 8;
+
+/// It serves at least this long, which bounds the cost.
+const MIN_LIFETIME: Nanos = 100 * MICROSECOND;
+
+/// The time that a thread has not slept.
+#[derive(Clone, Copy)]
+pub(super) struct Usage {
+    pub(super) on_core: Nanos,
+    pub(super) awaiting_core: Nanos,
+}
+
+impl Usage {
+    fn of(thread: &ThreadProbe) -> Option<Self> {
+        Some(Self { on_core: thread.cpu_time()?, awaiting_core: thread.core_wait().unwrap_or(0) })
+    }
+}
+
+/// A thread's usage shortly before its current poll.
+#[derive(Default)]
+pub(super) struct Baseline {
+    usage: Mutex<Option<Usage>>,
+    /// Used only by the thread itself.
+    expiry: AtomicI64,
+}
+
+impl Baseline {
+    #[inline]
+    pub(super) fn refresh(&self, thread: &ThreadProbe, now: Nanos, threshold: Nanos) {
+        if now >= self.expiry.load(Relaxed) {
+            self.expiry.store(now + MIN_LIFETIME.max(threshold / PRECISION), Relaxed);
+            *self.usage.lock() = Usage::of(thread);
+        }
+    }
+
+    /// The usage from then until now, where the system tells.
+    pub(super) fn usage_since(&self, thread: &ThreadProbe) -> Option<Usage> {
+        let then = (*self.usage.lock())?;
+        Usage::of(thread).map(|now| Usage {
+            on_core: now.on_core - then.on_core,
+            awaiting_core: (now.awaiting_core - then.awaiting_core).max(0),
+        })
+    }
+}
