@@ -5,6 +5,8 @@
 #[cfg(feature = "apps")]
 mod apps;
 mod contender;
+#[cfg(feature = "diagnostics")]
+mod diagnostics;
 #[cfg(feature = "io")]
 mod io;
 #[cfg(feature = "sync")]
@@ -33,6 +35,8 @@ fn main() -> ExitCode {
     workloads::io::enter::<Wakep>(&mut suite);
     #[cfg(feature = "apps")]
     apps::enter(&mut suite);
+    #[cfg(feature = "diagnostics")]
+    diagnostics::enter(&mut suite);
 
     // The monitor may cost 2% where nothing blocks.
     suite.add_variant(NO_HANDOFF, &["scheduler", "timers", "blocking", "tcp", "http"], 0.98);
@@ -46,5 +50,6 @@ fn main() -> ExitCode {
     suite.feature("sync", cfg!(feature = "sync"));
     suite.feature("io", cfg!(feature = "io"));
     suite.feature("apps", cfg!(feature = "apps"));
+    suite.feature("diagnostics", cfg!(feature = "diagnostics"));
     wakep_benches_harness::main(&suite)
 }

@@ -1,6 +1,7 @@
 //! Runs each example as a user would.
 
 mod chat;
+mod faults;
 #[cfg(feature = "hyper")]
 mod http;
 #[cfg(feature = "tokio")]
