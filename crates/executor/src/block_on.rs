@@ -17,7 +17,7 @@ use wakep_context::{spin, wait};
 
 use crate::scheduler::{self, Scheduler};
 use crate::task::{self, Site, WaitRecord};
-use crate::{block_in_place, clock, current, handoff};
+use crate::{clock, current, handoff, in_place};
 
 /// The future is being polled, or its thread is about to sleep.
 const AWAKE: u8 = 0;
@@ -181,7 +181,7 @@ pub(crate) fn drive<F: Future>(
         || budget::with(Budget::FULL, || future.as_mut().poll(&mut Context::from_waker(&waker)));
     let mut output = None;
     scheduler::wrap_thread(&mut || {
-        output = block_in_place(|| {
+        output = in_place::announced(|| {
             loop {
                 match poll() {
                     Poll::Ready(output) => return Some(output),

@@ -1,9 +1,12 @@
-//! Predicts whether a task put in the run-next slot will have to wait there.
+//! Predicts whether a task will have to wait behind the poll that is running.
 //!
 //! Most polls end right after they wake or spawn a task, and waking a thread for it would cost
 //! more than it gains. Some go on computing, and then the task should run in parallel. Which of the
 //! two happens is a habit of the code, so it is learned for each pair of spawn sites: the running
 //! task's and the queued task's. A wrong guess costs time only.
+//!
+//! Whether a call of `block_in_place` will last is learned in the same way, for the running task's
+//! spawn site and the call's line.
 
 use std::ptr;
 use std::sync::atomic::AtomicU8;
@@ -12,9 +15,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use crate::clock::{MICROSECOND, Nanos};
 use crate::task::Site;
 
-/// A wait that another thread could have shortened: about what it costs to wake one. A pair's score
-/// rises by one for each such span that a task waits, and falls by one for each shorter wait.
+/// A wait that another thread could have shortened: about what it costs to wake one.
 const LONG_WAIT: Nanos = 8 * MICROSECOND;
+
+/// A call that is worth a hand-off: several times what one costs the two threads.
+const LONG_CALL: Nanos = 50 * MICROSECOND;
 
 /// The score above which a long wait is expected. One interrupt in a short wait stays below it.
 const THRESHOLD: u8 = 4;
@@ -22,7 +27,7 @@ const THRESHOLD: u8 = 4;
 /// The highest score, which bounds how many short waits it takes to end the expectation.
 const MAX_SCORE: u8 = THRESHOLD + 8;
 
-/// The score of a pair that has not been seen: it gets the benefit of the doubt, briefly.
+/// The run-next score of a pair that has not been seen: it gets the benefit of the doubt, briefly.
 const DOUBT: u8 = THRESHOLD + 3;
 
 const TABLE_BITS: u32 = 10;
@@ -43,26 +48,34 @@ impl Pair {
 }
 
 /// Shared by all Ps, and written only when a pair's record changes.
-pub(crate) struct Foresight(Box<[AtomicU8; 1 << TABLE_BITS]>);
+pub(crate) struct Foresight {
+    /// A score rises by one for each `span` of a wait, and falls by one for each shorter wait.
+    scores: Box<[AtomicU8; 1 << TABLE_BITS]>,
+    span: Nanos,
+}
 
 impl Foresight {
-    pub(crate) fn new() -> Self {
-        Self(Box::new([const { AtomicU8::new(DOUBT) }; _]))
+    pub(crate) fn of_run_next() -> Self {
+        Self { scores: Box::new([const { AtomicU8::new(DOUBT) }; _]), span: LONG_WAIT }
+    }
+
+    pub(crate) fn of_calls() -> Self {
+        Self { scores: Box::new([const { AtomicU8::new(0) }; _]), span: LONG_CALL }
     }
 
     #[inline]
     pub(crate) fn expects_long_wait(&self, pair: Pair) -> bool {
-        self.0[pair.0].load(Relaxed) > THRESHOLD
+        self.scores[pair.0].load(Relaxed) > THRESHOLD
     }
 
     pub(crate) fn learn(&self, pair: Pair, wait: Nanos) {
-        let old = self.0[pair.0].load(Relaxed);
-        let new = match wait / LONG_WAIT {
+        let old = self.scores[pair.0].load(Relaxed);
+        let new = match wait / self.span {
             ..=0 => old.saturating_sub(1),
             spans => (Nanos::from(old) + spans).min(MAX_SCORE.into()) as u8,
         };
         if new != old {
-            self.0[pair.0].store(new, Relaxed);
+            self.scores[pair.0].store(new, Relaxed);
         }
     }
 }
@@ -76,7 +89,7 @@ mod tests {
     #[test]
     fn short_waits_end_the_expectation_and_one_long_wait_restores_it() {
         let (foresight, pair) =
-            (Foresight::new(), Pair::new(Location::caller(), Location::caller()));
+            (Foresight::of_run_next(), Pair::new(Location::caller(), Location::caller()));
         let short_waits_until_unexpected = || {
             let expected = |_: &u8| foresight.expects_long_wait(pair);
             (0..u8::MAX).take_while(expected).inspect(|_| foresight.learn(pair, 0)).count()

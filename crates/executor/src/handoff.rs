@@ -5,7 +5,6 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 
@@ -176,48 +175,4 @@ pub(crate) fn release_processor() {
             scheduler.pass_on(processor);
         }
     });
-}
-
-/// Runs a call that may block, on this thread, and lets other tasks go on if it does.
-///
-/// A short call costs a few nanoseconds and keeps the task's P. If it lasts while work waits, the
-/// P goes to another thread, whatever the hand-off caps. Unlike with [`spawn_blocking`], `f` may
-/// borrow. It works with one P, nested, and outside a runtime, where it only calls `f`.
-///
-/// Other futures in the same task, such as the other arms of a `join!`, wait until `f` returns.
-///
-/// ```
-/// # wakep::block_on(async {
-/// let mut names = vec!["b", "a"];
-/// wakep::block_in_place(|| names.sort());
-/// assert_eq!(names, ["a", "b"]);
-/// # });
-/// ```
-///
-/// [`spawn_blocking`]: crate::spawn_blocking
-#[inline]
-pub fn block_in_place<F, R>(f: F) -> R
-where
-    F: FnOnce() -> R,
-{
-    struct Announcement<'a>(&'a Machine, u32);
-
-    impl Drop for Announcement<'_> {
-        #[inline]
-        fn drop(&mut self) {
-            self.0.status.activity.announcements.store(self.1.wrapping_add(2), Relaxed);
-        }
-    }
-
-    current::with_machine(|machine| {
-        let _outermost = machine.and_then(|machine| {
-            let announcements = &machine.status.activity.announcements;
-            let before = announcements.load(Relaxed);
-            before.is_multiple_of(2).then(|| {
-                announcements.store(before + 1, Relaxed);
-                Announcement(machine, before)
-            })
-        });
-        f()
-    })
 }

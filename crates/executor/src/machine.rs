@@ -50,6 +50,12 @@ pub(crate) struct Activity {
 }
 
 impl Activity {
+    /// Where the task that is being polled, or was last, was spawned.
+    #[inline]
+    pub(crate) fn site(&self) -> Site {
+        self.site.get()
+    }
+
     pub(crate) fn running(&self) -> Option<(Id, Site)> {
         Some((Id::from_raw(self.task.load(Relaxed))?, self.site.get()))
     }

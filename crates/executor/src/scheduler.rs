@@ -47,6 +47,7 @@ pub(crate) struct Scheduler {
     pub(crate) processors: Box<[Arc<ProcessorStatus>]>,
     pub(crate) idle: Idle<Box<Processor>, Thread>,
     pub(crate) foresight: Foresight,
+    pub(crate) call_foresight: Foresight,
     pub(crate) reactor: Arc<Reactor>,
     pub(crate) pool: Pool<BlockingJob>,
     pub(crate) registry: Registry,
@@ -120,7 +121,8 @@ impl Scheduler {
             global: GlobalQueue::default(),
             processors: processors.iter().map(|processor| processor.status.clone()).collect(),
             idle: Idle::new(processors.into_iter().rev().collect()),
-            foresight: Foresight::new(),
+            foresight: Foresight::of_run_next(),
+            call_foresight: Foresight::of_calls(),
             reactor,
             pool: Pool::new(wakep_blocking_pool::Config {
                 max_threads: config.max_blocking_threads,

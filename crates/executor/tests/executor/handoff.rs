@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Barrier, mpsc};
 use std::thread;
+use std::time::Duration;
 
 use futures::channel::oneshot;
 use wakep::{Runtime, block_in_place, block_on, spawn, spawn_blocking};
@@ -143,6 +144,28 @@ fn short_announced_calls_keep_their_p_and_a_panic_ends_the_announcement() {
         assert!(!waiting.is_finished());
     });
     assert_eq!(handoffs(&runtime), before);
+}
+
+#[test]
+fn a_line_whose_announced_calls_last_passes_its_p_on_at_once_until_they_are_short_again() {
+    let _limit = time_limit();
+    let runtime = strict_runtime(1);
+    // Says how many of the calls, each with a task waiting behind it, lost their P.
+    let calls = |count, pause: Duration| {
+        let before = handoffs(&runtime);
+        for _ in 0..count {
+            in_task(&runtime, async move {
+                let waiting = spawn(async {});
+                block_in_place(|| thread::sleep(pause));
+                waiting.await.unwrap();
+            });
+        }
+        handoffs(&runtime) - before
+    };
+    calls(70, ms(1));
+    assert_eq!(calls(3, Duration::ZERO), 3);
+    calls(20, Duration::ZERO);
+    assert!(calls(200, Duration::ZERO) < 100);
 }
 
 #[test]
