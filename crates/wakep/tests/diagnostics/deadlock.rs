@@ -147,7 +147,6 @@ fn a_runtime_without_tasks_is_no_deadlock() {
 }
 
 #[test]
-#[ignore = "signal listeners do not yet declare an `OutsideWait`"]
 fn a_signal_is_no_deadlock() {
     assert_no_alarm(async || for_a_while(wakep::signal::ctrl_c()).await);
 }
