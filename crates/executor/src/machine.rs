@@ -24,7 +24,7 @@ use crate::processor::Processor;
 use crate::scheduler::Scheduler;
 use crate::steal::Pace;
 use crate::sys::ThreadProbe;
-use crate::task::{Id, Runnable, Site, SiteCell};
+use crate::task::{Id, Meta, Runnable, Scrutiny, Site, SiteCell};
 use crate::tenure::{Holder, Tenure, Visit};
 
 /// An M as other threads see it.
@@ -92,8 +92,8 @@ pub(crate) struct Machine {
     pub(crate) pace: Cell<Pace>,
     /// Whether I/O was ready at once when it last ran out of tasks.
     pub(crate) io_was_ready: Cell<bool>,
-    /// Whether diagnostics want to hear of every poll.
-    pub(crate) times_polls: bool,
+    /// The tasks whose polls diagnostics want to hear of.
+    pub(crate) scrutiny: Scrutiny,
     wakers: Cell<Vec<Waker>>,
     pub(crate) dispatched: RefCell<Vec<Runnable>>,
 }
@@ -110,7 +110,7 @@ impl Machine {
                 detachment: Mutex::new(None),
                 witness: Witness::default(),
             }),
-            times_polls: scheduler.observer.times_polls(),
+            scrutiny: scheduler.observer.scrutiny(),
             scheduler,
             holder,
             sleeper: Sleeper::new(thread::current()),
@@ -148,12 +148,14 @@ impl Machine {
                 self.tick(processor);
             } else if let Some(task) = processor.queue.pop(&scheduler.global) {
                 processor.count_poll();
-                // Inside the visit, so that whoever seizes the P knows from which task.
-                let (meta, activity) = (task.metadata(), &self.status.activity);
-                activity.task.store(meta.id.to_raw(), Relaxed);
-                activity.site.set(meta.site());
-                drop(processor);
-                self.poll(task);
+                let meta = task.metadata();
+                if let Some(site) = meta.site_unless_under(self.scrutiny) {
+                    self.begin_poll(processor, meta, site);
+                    task.run();
+                } else {
+                    self.begin_poll(processor, meta, meta.site());
+                    self.run_witnessed(task);
+                }
             } else {
                 drop(processor);
                 self.stop_polling();
@@ -164,21 +166,18 @@ impl Machine {
         }
     }
 
-    #[inline]
-    fn poll(&self, task: Runnable) {
+    #[inline(always)]
+    fn begin_poll(&self, processor: Visit<'_, Processor>, meta: &Meta, site: Site) {
+        // Inside the visit, so that whoever seizes the P knows from which task.
+        let activity = &self.status.activity;
+        activity.task.store(meta.id.to_raw(), Relaxed);
+        activity.site.set(site);
+        drop(processor);
         if self.restocked.get() {
             self.share_work();
         }
-        self.phase.set(if task.metadata().has_waited() {
-            Phase::LaterPoll
-        } else {
-            Phase::FirstPoll
-        });
+        self.phase.set(if meta.has_waited() { Phase::LaterPoll } else { Phase::FirstPoll });
         budget::replace(Budget::FULL);
-        if self.times_polls | task.metadata().name().is_some() {
-            return self.run_witnessed(task);
-        }
-        task.run();
     }
 
     #[inline]

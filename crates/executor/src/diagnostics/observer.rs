@@ -14,6 +14,7 @@ use crate::builder::Config;
 use crate::clock::{self, Nanos};
 use crate::machine::MachineStatus;
 use crate::scheduler::Scheduler;
+use crate::task::Scrutiny;
 
 pub(crate) struct Observer {
     /// Where the scheduler records what it does, if a trace is wanted.
@@ -34,8 +35,10 @@ impl Observer {
         }
     }
 
-    pub(crate) fn times_polls(&self) -> bool {
-        self.timeline.is_some() || self.long_poll.is_some()
+    /// Every task if polls are timed. Otherwise those with a name, which a dump must know.
+    pub(crate) fn scrutiny(&self) -> Scrutiny {
+        let times_polls = self.timeline.is_some() || self.long_poll.is_some();
+        if times_polls { Scrutiny::ALL } else { Scrutiny::NAMED }
     }
 
     /// Records a poll that `machine` began on `processor` and has just ended.

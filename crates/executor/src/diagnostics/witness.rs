@@ -1,6 +1,6 @@
 //! What an M tells others of the poll that it is in.
 //!
-//! Every M publishes its task's id and spawn site. It comes here, by one branch, only if the task
+//! Every M publishes its task's id and spawn site. It comes here only if the task
 //! has a name or polls are timed.
 
 use std::collections::HashMap;
@@ -15,7 +15,7 @@ use crate::clock::{self, Nanos};
 use crate::handoff::{Detachment, HandoffKind};
 use crate::machine::{Machine, MachineStatus};
 use crate::scheduler::Scheduler;
-use crate::task::{Id, Runnable, Site, TaskRef};
+use crate::task::{Id, Runnable, Scrutiny, Site, TaskRef};
 
 const NOT_TIMING: Nanos = Nanos::MIN;
 
@@ -81,7 +81,7 @@ impl Machine {
         if let Some(name) = meta.name().filter(|_| !meta.has_waited()) {
             *self.status.witness.newcomer.lock() = Some((meta.id, name.clone()));
         }
-        if self.times_polls {
+        if self.scrutiny == Scrutiny::ALL {
             self.run_timed(task);
         } else {
             task.run();

@@ -93,6 +93,16 @@ impl Drop for Origin {
     }
 }
 
+/// A choice of tasks. It is a mask for their [`Origin`], so that one test, which finding a task's
+/// site needs anyway, also says whether the task is chosen. Every mask includes `NAMED`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Scrutiny(usize);
+
+impl Scrutiny {
+    pub(crate) const NAMED: Self = Self(NAMED);
+    pub(crate) const ALL: Self = Self(usize::MAX);
+}
+
 /// Why and roughly since when something waits: the time in the high bits, the reason in the low.
 #[derive(Default)]
 pub(crate) struct WaitRecord(AtomicU32);
@@ -172,6 +182,13 @@ impl Meta {
     #[inline]
     pub(crate) fn site(&self) -> Site {
         self.origin.parts().0
+    }
+
+    #[inline]
+    pub(crate) fn site_unless_under(&self, scrutiny: Scrutiny) -> Option<Site> {
+        let origin = self.origin.0;
+        // SAFETY: the mask includes `NAMED`, and without that bit it is a `Site`.
+        (origin.addr().get() & scrutiny.0 == 0).then(|| unsafe { origin.cast().as_ref() })
     }
 
     #[inline]
