@@ -7,6 +7,9 @@ func init() {
 	register("flowSmall", func(p Params) Metrics {
 		return flow(p, func(n int) int { return n }, func(m *int) int { return *m })
 	})
+	register("flowMedium", func(p Params) Metrics {
+		return flow(p, func(n int) [7]int { return [7]int{n, n, n, n, n, n, n} }, func(m *[7]int) int { return m[6] })
+	})
 	register("flowLarge", func(p Params) Metrics {
 		return flow(p, func(n int) (m [32]int) {
 			for i := range m {

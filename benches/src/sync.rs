@@ -20,8 +20,6 @@ pub fn enter(suite: &mut Suite) {
     wait_group::enter::<Wakep, Group>(suite);
 
     sync::enter_peers(suite);
-    // These show how much of a lead is the channel's, and how much the scheduler's.
-    sync::enter_fastest_channels::<Wakep>(suite, "wakep+kanal", "wakep+crossfire");
 }
 
 workloads::channel! {

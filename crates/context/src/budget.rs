@@ -45,7 +45,7 @@ pub fn with<T>(budget: Budget, f: impl FnOnce() -> T) -> T {
     impl Drop for Restore {
         #[inline]
         fn drop(&mut self) {
-            LEFT.set(self.0);
+            replace(self.0);
         }
     }
     let _restore = Restore(replace(budget));
@@ -57,16 +57,26 @@ pub fn with<T>(budget: Budget, f: impl FnOnce() -> T) -> T {
 /// Call it before the operation has any effect.
 #[inline]
 pub fn poll_spend(cx: &mut Context<'_>) -> Poll<()> {
-    match LEFT.get() {
-        Budget(left) if left > REFUSALS => LEFT.set(Budget(left - 1)),
-        Budget::UNLIMITED => {}
-        Budget(left) => return refuse(left, cx),
-    }
-    Poll::Ready(())
+    if try_spend() { Poll::Ready(()) } else { refuse(cx) }
+}
+
+/// Pays for one operation, or returns false if the budget is spent. For a fast path that has no
+/// waker at hand; the path behind it calls [`poll_spend`].
+#[inline]
+pub fn try_spend() -> bool {
+    // `with` is inlined where `set` is not.
+    LEFT.with(|left| match left.get() {
+        Budget(units) if units > REFUSALS => {
+            left.set(Budget(units - 1));
+            true
+        }
+        budget => budget == Budget::UNLIMITED,
+    })
 }
 
 #[cold]
-fn refuse(left: u32, cx: &mut Context<'_>) -> Poll<()> {
+fn refuse(cx: &mut Context<'_>) -> Poll<()> {
+    let Budget(left) = LEFT.get();
     LEFT.set(if left == 1 { Budget::FULL } else { Budget(left - 1) });
     cx.waker().wake_by_ref();
     Poll::Pending

@@ -69,7 +69,8 @@ thread_local! {
 /// Says why the caller is about to return `Pending`. The last word in a poll counts.
 #[inline]
 pub fn note(reason: WaitReason) {
-    REASON.set(reason);
+    // `with` is inlined where `set` is not.
+    REASON.with(|noted| noted.set(reason));
 }
 
 /// Returns the reason last noted on this thread, and forgets it.

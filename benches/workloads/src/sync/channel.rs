@@ -42,6 +42,8 @@ impl<const WORDS: usize> Message for [usize; WORDS] {
 
 /// Eight bytes.
 pub type Small = [usize; 1];
+/// 56 bytes.
+type Medium = [usize; 7];
 /// 256 bytes.
 type Large = [usize; 32];
 
@@ -60,11 +62,32 @@ pub trait Channel: 'static {
     /// Makes one, with all its handles.
     fn open<M: Message>(shape: Shape) -> Handles<Self, M>;
 
-    /// Returns false if the channel is closed.
-    fn send<M: Message>(tx: &mut Self::Tx<M>, message: M) -> impl Future<Output = bool> + Send;
+    /// Fails if the channel is closed. It is the crate's own future: a wrapper would copy messages.
+    fn send<M: Message>(
+        tx: &mut Self::Tx<M>,
+        message: M,
+    ) -> impl Future<Output = Result<(), impl Sized>> + Send;
 
-    /// Returns `None` if the channel is closed and empty.
-    fn recv<M: Message>(rx: &mut Self::Rx<M>) -> impl Future<Output = Option<M>> + Send;
+    /// Gives no message if the channel is closed and empty.
+    fn recv<M: Message>(rx: &mut Self::Rx<M>) -> impl Future<Output: Received> + Send;
+}
+
+/// What a receive gives.
+pub trait Received: Send {
+    /// The number in the message, if there is one.
+    fn number(&self) -> Option<usize>;
+}
+
+impl<M: Message> Received for Option<M> {
+    fn number(&self) -> Option<usize> {
+        self.as_ref().map(M::number)
+    }
+}
+
+impl<M: Message, E: Send> Received for Result<M, E> {
+    fn number(&self) -> Option<usize> {
+        self.as_ref().ok().map(M::number)
+    }
 }
 
 /// The senders and receivers of one channel.
@@ -97,14 +120,14 @@ macro_rules! channel {
             fn send<M: $crate::sync::channel::Message>(
                 $sender: &mut $tx,
                 $message: M,
-            ) -> impl Future<Output = bool> + Send {
-                ::futures::FutureExt::map($send, |sent| sent.is_ok())
+            ) -> impl Future<Output = Result<(), impl Sized>> + Send {
+                $send
             }
 
             fn recv<M: $crate::sync::channel::Message>(
                 $receiver: &mut $rx,
-            ) -> impl Future<Output = Option<M>> + Send {
-                ::futures::FutureExt::map($recv, |received| received.into_iter().next())
+            ) -> impl Future<Output: $crate::sync::channel::Received> + Send {
+                $recv
             }
         }
     };
@@ -156,6 +179,10 @@ pub fn enter<R: Executor, C: Channel>(suite: &mut Suite, name: &'static str) {
         }
     }
     enter_flow::<R, C, Small>(suite, name, "pipe", Shape::pipe(1024));
+    let odd = Shape { senders: 3, receivers: 5, capacity: Some(100) };
+    enter_flow::<R, C, Medium>(suite, name, "many", odd);
+    let meeting = Shape { senders: 8, receivers: 8, capacity: Some(0) };
+    enter_flow::<R, C, Small>(suite, name, "many", meeting);
     let crowd = Shape { senders: 1000, receivers: 1, capacity: Some(64) };
     enter_flow::<R, C, Small>(suite, name, "crowd", crowd);
     if C::suits(Shape::pipe(1)) {
@@ -192,7 +219,11 @@ fn enter_flow<R: Executor, C: Channel, M: Message>(
         .arg("senders", senders)
         .arg("receivers", receivers)
         .arg("capacity", capacity.unwrap_or(GO_UNBOUNDED))
-        .go(if bytes == size_of::<Small>() { "flowSmall" } else { "flowLarge" })
+        .go(match bytes {
+            8 => "flowSmall",
+            56 => "flowMedium",
+            _ => "flowLarge",
+        })
         .metric(Metric::TIME)
         .target("tokio", 4.0)
         .target("go", 1.4)
@@ -205,8 +236,8 @@ fn enter_flow<R: Executor, C: Channel, M: Message>(
 
 /// Adds one to each token and passes it on.
 async fn relay<C: Channel>(mut rx: C::Rx<Small>, mut tx: C::Tx<Small>) {
-    while let Some([token]) = C::recv(&mut rx).await {
-        assert!(C::send(&mut tx, [token + 1]).await);
+    while let Some(token) = C::recv(&mut rx).await.number() {
+        assert!(C::send(&mut tx, [token + 1]).await.is_ok());
     }
 }
 
@@ -219,12 +250,12 @@ async fn circulate<R: Executor, C: Channel>(tasks: usize, capacity: usize, laps:
     }
     let mut token = 0;
     for _ in 0..laps {
-        assert!(C::send(&mut first, [token + 1]).await);
-        [token] = C::recv(&mut last).await.expect("the ring is whole");
+        assert!(C::send(&mut first, [token + 1]).await.is_ok());
+        token = C::recv(&mut last).await.number().expect("the ring is whole");
     }
     assert_eq!(token, laps * tasks);
     drop(first);
-    assert!(C::recv(&mut last).await.is_none());
+    assert!(C::recv(&mut last).await.number().is_none());
     token
 }
 
@@ -247,15 +278,15 @@ fn flow<R: Executor, C: Channel, M: Message>(params: &Params, shape: Shape) -> M
             let (senders, receivers) = C::open::<M>(shape);
             let sum = R::sum_in_order(receivers.into_iter().map(async |mut rx| {
                 let mut sum = 0;
-                while let Some(message) = C::recv(&mut rx).await {
-                    sum += message.number();
+                while let Some(number) = C::recv(&mut rx).await.number() {
+                    sum += number;
                 }
                 sum
             }));
             for mut tx in senders {
                 R::detach(async move {
                     for number in 1..=each {
-                        assert!(C::send(&mut tx, M::new(number)).await);
+                        assert!(C::send(&mut tx, M::new(number)).await.is_ok());
                     }
                 });
             }
@@ -272,8 +303,8 @@ fn alone<R: Executor, C: Channel>(params: &Params) -> Measured {
         executor.run(async move {
             let (mut tx, mut rx) = pipe::<C>(16);
             for number in 0..count {
-                assert!(C::send(&mut tx, [number]).await);
-                assert_eq!(C::recv(&mut rx).await, Some([number]));
+                assert!(C::send(&mut tx, [number]).await.is_ok());
+                assert_eq!(C::recv(&mut rx).await.number(), Some(number));
             }
             count
         })
@@ -286,8 +317,8 @@ fn create<R: Executor, C: Channel>(params: &Params) -> Measured {
         executor.run(async move {
             for number in 0..count {
                 let (mut tx, mut rx) = pipe::<C>(1);
-                assert!(C::send(&mut tx, [number]).await);
-                assert_eq!(C::recv(&mut rx).await, Some([number]));
+                assert!(C::send(&mut tx, [number]).await.is_ok());
+                assert_eq!(C::recv(&mut rx).await.number(), Some(number));
             }
             count
         })

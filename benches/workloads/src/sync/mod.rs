@@ -11,7 +11,7 @@ pub mod wait_group;
 
 mod peers;
 
-pub use peers::{enter_fastest_channels, enter_peers};
+pub use peers::enter_peers;
 
 /// The sum of the numbers from 1 to `n`.
 fn triangle(n: usize) -> usize {

@@ -8,10 +8,10 @@ use tokio::sync::mpsc as tokio_mpsc;
 use tokio_util::task::TaskTracker;
 use wakep_benches_harness::Suite;
 
-use super::channel::{self, Channel, Handles, Message, Shape, cloned};
+use super::channel::{self, Channel, Handles, Message, Received, Shape, cloned};
 use super::{lock, select, threads, wait_group};
 use crate::peers::{Smol, Tokio};
-use crate::runtime::{Executor, Spawnable};
+use crate::runtime::Spawnable;
 
 /// Enters every peer in every workload of the groups `channels` and `locks`.
 pub fn enter_peers(suite: &mut Suite) {
@@ -21,7 +21,12 @@ pub fn enter_peers(suite: &mut Suite) {
     channel::enter::<Tokio, SharedReceiver<TokioUnbounded>>(suite, "tokio");
     channel::enter::<Smol, AsyncChannel>(suite, "async-channel");
     channel::enter::<Tokio, Flume>(suite, "flume");
-    enter_fastest_channels::<Tokio>(suite, "kanal", "crossfire");
+    channel::enter::<Tokio, Kanal>(suite, "kanal");
+    channel::enter::<Tokio, CrossfirePipe>(suite, "crossfire");
+    channel::enter::<Tokio, CrossfireFunnel>(suite, "crossfire");
+    channel::enter::<Tokio, CrossfireMany>(suite, "crossfire");
+    channel::enter::<Tokio, CrossfireUnboundedFunnel>(suite, "crossfire");
+    channel::enter::<Tokio, CrossfireUnboundedMany>(suite, "crossfire");
 
     // Only channels that document a cancelled receive as safe are selected over.
     select::enter::<Tokio, TokioBounded>(suite, "tokio");
@@ -32,20 +37,6 @@ pub fn enter_peers(suite: &mut Suite) {
     lock::enter::<Tokio, TokioMutex, TokioRwLock>(suite, "tokio");
     lock::enter::<Smol, SmolMutex, SmolRwLock>(suite, "async-lock");
     wait_group::enter::<Tokio, TaskTracker>(suite);
-}
-
-/// Enters kanal and crossfire on the executor `R`, under the given names.
-pub fn enter_fastest_channels<R: Executor>(
-    suite: &mut Suite,
-    kanal: &'static str,
-    crossfire: &'static str,
-) {
-    channel::enter::<R, Kanal>(suite, kanal);
-    channel::enter::<R, CrossfirePipe>(suite, crossfire);
-    channel::enter::<R, CrossfireFunnel>(suite, crossfire);
-    channel::enter::<R, CrossfireMany>(suite, crossfire);
-    channel::enter::<R, CrossfireUnboundedFunnel>(suite, crossfire);
-    channel::enter::<R, CrossfireUnboundedMany>(suite, crossfire);
 }
 
 fn enter_threads(suite: &mut Suite) {
@@ -107,12 +98,22 @@ impl<C: Channel> Channel for SharedReceiver<C> {
         (senders, vec![Arc::new(receivers.remove(0).into()); shape.receivers])
     }
 
-    fn send<M: Message>(tx: &mut C::Tx<M>, message: M) -> impl Future<Output = bool> + Send {
+    fn send<M: Message>(tx: &mut C::Tx<M>, message: M) -> impl Future<Output = Result<(), impl Sized>> + Send {
         C::send(tx, message)
     }
 
-    async fn recv<M: Message>(rx: &mut Self::Rx<M>) -> Option<M> {
-        C::recv(&mut *rx.lock().await).await
+    #[allow(clippy::manual_async_fn, reason = "the output is opaque in the trait")]
+    fn recv<M: Message>(rx: &mut Self::Rx<M>) -> impl Future<Output: Received> + Send {
+        async { Number(C::recv(&mut *rx.lock().await).await.number()) }
+    }
+}
+
+/// A message that was read while its receiver was borrowed.
+struct Number(Option<usize>);
+
+impl Received for Number {
+    fn number(&self) -> Option<usize> {
+        self.0
     }
 }
 

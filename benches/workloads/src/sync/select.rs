@@ -70,7 +70,7 @@ fn run<R: Executor, C: Select<N>, const N: usize>(params: &Params) -> Measured {
                 let (mut tx, rx) = pipe::<C>(capacity);
                 feeders.push(R::spawn(async move {
                     for number in 1..=each {
-                        assert!(C::send(&mut tx, [number]).await);
+                        assert!(C::send(&mut tx, [number]).await.is_ok());
                     }
                     tx
                 }));

@@ -11,7 +11,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::task::{Context, Poll};
 
-use super::channel::{Handles, Place};
+use wakep_context::wait::{self, WaitReason};
+
+use super::channel::{Closed, Handles, Place};
 use super::parked::{Handoff, Parked, Waiter};
 use super::queue::{End, Queue, Refusal};
 use crate::lease::{self, Leases, Lessor, Term};
@@ -42,17 +44,20 @@ impl<T> Buffered<T> {
         &self.queue
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn try_send(self: &Arc<Self>, message: &mut Option<T>) -> Result<(), Refusal> {
-        let handoff = self.queue.push(message, |parked| self.wake_one(End::Tail, parked))?;
+        let mut handoff = None;
+        self.queue.push(message, |parked| handoff = self.wake_one(End::Tail, parked))?;
         self.hand_off(handoff);
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn try_recv(self: &Arc<Self>) -> Result<T, Refusal> {
-        let (message, (handoff, wants_trim)) =
-            self.queue.pop(|parked, wants_trim| (self.wake_one(End::Head, parked), wants_trim))?;
+        let (mut handoff, mut wants_trim) = (None, false);
+        let message = self.queue.pop(|parked, is_oversized| {
+            (handoff, wants_trim) = (self.wake_one(End::Head, parked), is_oversized);
+        })?;
         if wants_trim {
             self.lease(Term::Long);
         }
@@ -60,22 +65,41 @@ impl<T> Buffered<T> {
         Ok(message)
     }
 
-    /// Polls `attempt`, waiting at `end`. Gives `None` if the channel is closed.
-    #[inline]
-    pub(super) fn poll<R>(
+    #[inline(never)]
+    pub(super) fn poll_send(
+        self: &Arc<Self>,
+        message: &mut Option<T>,
+        place: &mut Place,
+        cx: &Context<'_>,
+    ) -> Poll<Result<(), Closed>> {
+        self.poll(End::Head, place, cx, || self.try_send(message))
+    }
+
+    #[inline(never)]
+    pub(super) fn poll_recv(
+        self: &Arc<Self>,
+        place: &mut Place,
+        cx: &Context<'_>,
+    ) -> Poll<Result<T, Closed>> {
+        self.poll(End::Tail, place, cx, || self.try_recv())
+    }
+
+    /// Polls `attempt`, waiting at `end`.
+    #[inline(always)]
+    fn poll<R>(
         self: &Arc<Self>,
         end: End,
         place: &mut Place,
         cx: &Context<'_>,
         mut attempt: impl FnMut() -> Result<R, Refusal>,
-    ) -> Poll<Option<R>> {
+    ) -> Poll<Result<R, Closed>> {
         loop {
             // Decided before the attempt: a wake that comes after it is meant for someone else.
             let must_report = place.ticket.filter(|&ticket| !self.is_excused(end, ticket));
             let outcome = match attempt() {
-                Ok(done) => Some(done),
-                Err(Refusal::Closed) => None,
-                Err(Refusal::MustWait) if self.park(end, place, cx) => return Poll::Pending,
+                Ok(done) => Ok(done),
+                Err(Refusal::Closed) => Err(Closed),
+                Err(Refusal::MustWait) if self.park(end, place, cx) => break,
                 Err(Refusal::MustWait) => continue,
             };
             place.ticket = None;
@@ -84,16 +108,21 @@ impl<T> Buffered<T> {
             }
             return Poll::Ready(outcome);
         }
+        wait::note(match end {
+            End::Tail => WaitReason::ChannelReceive,
+            End::Head => WaitReason::ChannelSend,
+        });
+        Poll::Pending
     }
 
     /// Returns false if there is no need to wait after all.
-    #[inline]
+    #[inline(always)]
     fn park(&self, end: End, place: &mut Place, cx: &Context<'_>) -> bool {
         if select::skip_parking(cx) {
             return true;
         }
         let waiter = Waiter { waker: cx.waker().clone(), term: place.term };
-        let (has_parked, _unused) = self.queue.with_waiters(end, |parked| {
+        let (has_parked, _unused) = self.queue.with_waiters(end, #[inline(always)] |parked| {
             if self.available(end) > 0 || self.queue.is_closed() {
                 return (false, Some(waiter));
             }
@@ -133,7 +162,7 @@ impl<T> Buffered<T> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn wake_one(&self, end: End, parked: &mut Parked) -> Option<Handoff> {
         if !parked.needs_wake() {
             return None;
@@ -143,7 +172,7 @@ impl<T> Buffered<T> {
         handoff
     }
 
-    #[inline]
+    #[inline(always)]
     fn hand_off(self: &Arc<Self>, handoff: Option<Handoff>) {
         if let Some(Handoff { waker, lease }) = handoff {
             if let Some(term) = lease {
@@ -165,7 +194,7 @@ impl<T> Buffered<T> {
         ticket.number() < self.lowest[end as usize].load(Acquire)
     }
 
-    #[inline]
+    #[inline(never)]
     fn lease(self: &Arc<Self>, term: Term) {
         // SAFETY: neither the methods of `Lessor` nor the queue's destructor touch a message.
         unsafe { lease::ensure_unchecked(self, term) }

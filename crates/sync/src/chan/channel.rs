@@ -5,7 +5,6 @@ use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::task::{Context, Poll, ready};
 
 use wakep_context::budget;
-use wakep_context::wait::{self, WaitReason};
 use wakep_context::withdraw::LastPoll;
 
 use super::buffered::Buffered;
@@ -14,6 +13,10 @@ use super::rendezvous::Rendezvous;
 use crate::lease::Term;
 use crate::shim::AtomicUsize;
 use crate::wait_list::Ticket;
+
+/// Why a send or receive has failed. It is the error of a receive, so that a large message is not
+/// copied from one kind of result into another.
+pub(super) use super::RecvError as Closed;
 
 /// How many senders and receivers there are.
 pub(super) struct Handles {
@@ -107,49 +110,55 @@ impl<T> Channel<T> {
         either!(self, channel => channel.try_recv())
     }
 
-    /// If the channel is closed, gives `None` and leaves the message in `message`.
-    #[inline]
+    /// If the channel is closed, leaves the message in `message`.
+    #[inline(always)]
     pub(super) fn poll_send(
         &self,
         message: &mut Option<T>,
         place: &mut Place,
         cx: &mut Context<'_>,
-    ) -> Poll<Option<()>> {
-        // A send that has taken effect says so whatever the budget.
-        if matches!(self, Self::Rendezvous(channel) if channel.has_delivered(place)) {
-            return Poll::Ready(Some(()));
-        }
-        ready!(budget::poll_spend(cx));
-        let polled = match self {
+    ) -> Poll<Result<(), Closed>> {
+        match self {
             Self::Buffered(channel) => {
-                channel.poll(End::Head, place, cx, || channel.try_send(message))
+                ready!(budget::poll_spend(cx));
+                if place.ticket.is_none() && channel.try_send(message).is_ok() {
+                    return Poll::Ready(Ok(()));
+                }
+                channel.poll_send(message, place, cx)
             }
-            Self::Rendezvous(channel) => channel.poll_send(message, place, cx),
-        };
-        if polled.is_pending() {
-            wait::note(WaitReason::ChannelSend);
+            // A send that has taken effect says so whatever the budget.
+            Self::Rendezvous(channel) if channel.has_delivered(place) => Poll::Ready(Ok(())),
+            Self::Rendezvous(channel) => {
+                ready!(budget::poll_spend(cx));
+                channel.poll_send(message, place, cx)
+            }
         }
-        polled
     }
 
-    /// Gives `None` if the channel is closed and empty.
-    #[inline]
-    pub(super) fn poll_recv(&self, place: &mut Place, cx: &mut Context<'_>) -> Poll<Option<T>> {
+    #[inline(always)]
+    pub(super) fn poll_recv(&self, place: &mut Place, cx: &mut Context<'_>) -> Poll<Result<T, Closed>> {
         ready!(budget::poll_spend(cx));
-        let polled = match self {
-            Self::Buffered(channel) => channel.poll(End::Tail, place, cx, || channel.try_recv()),
+        match self {
+            Self::Buffered(channel) => {
+                if place.ticket.is_none() && let Ok(message) = channel.try_recv() {
+                    return Poll::Ready(Ok(message));
+                }
+                channel.poll_recv(place, cx)
+            }
             Self::Rendezvous(channel) => channel.poll_recv(place, cx),
-        };
-        if polled.is_pending() {
-            wait::note(WaitReason::ChannelReceive);
         }
-        polled
     }
 
     /// Ends a send. Afterwards `message` is empty only if it was delivered.
-    #[inline]
+    #[inline(always)]
     pub(super) fn cancel_send(&self, message: &mut Option<T>, place: &mut Place) {
-        let Some(ticket) = place.ticket else { return };
+        if let Some(ticket) = place.ticket {
+            self.unpark_send(ticket, message, place);
+        }
+    }
+
+    #[inline(never)]
+    fn unpark_send(&self, ticket: Ticket, message: &mut Option<T>, place: &mut Place) {
         match self {
             Self::Buffered(channel) => channel.leave(End::Head, ticket),
             Self::Rendezvous(channel) if place.is_listed => *message = channel.cancel_send(place),
@@ -158,9 +167,15 @@ impl<T> Channel<T> {
         place.reset();
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn cancel_recv(&self, place: &mut Place) {
-        let Some(ticket) = place.ticket else { return };
+        if let Some(ticket) = place.ticket {
+            self.unpark_recv(ticket, place);
+        }
+    }
+
+    #[inline(never)]
+    fn unpark_recv(&self, ticket: Ticket, place: &mut Place) {
         match self {
             Self::Buffered(channel) => channel.leave(End::Tail, ticket),
             Self::Rendezvous(channel) => channel.cancel_recv(place),

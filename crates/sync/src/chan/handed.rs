@@ -7,14 +7,10 @@
 //! A message becomes *spare*, for anyone to take, when a receiver that is owed one is dropped. If a
 //! receiver merely stays away, its claim *lapses*, and anyone but the sender may take its place.
 
-use std::collections::VecDeque;
 use std::task::Waker;
 
 use crate::lease::Term;
 use crate::wait_list::{Ticket, WaitList};
-
-/// Slots that the queue keeps when it is empty.
-const KEPT_SLOTS: usize = 16;
 
 /// Tells tasks apart, by their wakers.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,19 +41,24 @@ struct Debt {
 }
 
 pub(super) struct Handed<T> {
-    messages: VecDeque<(T, Origin)>,
+    messages: WaitList<(T, Origin)>,
     /// Never more than there are messages.
     owed: WaitList<Debt>,
 }
 
 impl<T> Handed<T> {
     pub(super) fn new() -> Self {
-        Self { messages: VecDeque::new(), owed: WaitList::new() }
+        Self { messages: WaitList::new(), owed: WaitList::new() }
     }
 
     #[inline]
     pub(super) fn len(&self) -> usize {
         self.messages.len()
+    }
+
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.messages.is_empty()
     }
 
     #[inline]
@@ -83,30 +84,32 @@ impl<T> Handed<T> {
     }
 
     /// Takes a message for the receiver with this ticket, if there is one that it may have.
-    #[inline]
+    #[inline(always)]
     pub(super) fn take(&mut self, ticket: Option<Ticket>, taker: Origin) -> Option<T> {
         if self.messages.is_empty() {
             return None;
         }
         let had_spare = self.has_spare();
         let is_owed = ticket.is_some_and(|ticket| self.release(ticket));
-        let index = if had_spare {
-            0
-        } else if is_owed {
-            self.oldest_for(taker).unwrap_or(0)
-        } else {
-            self.owed.front().filter(|debt| debt.leases_left == 0)?;
-            let index = self.oldest_for(taker)?;
-            self.owed.pop_front();
-            index
-        };
-        self.remove(index)
+        if had_spare || is_owed && self.owed.is_empty() {
+            return self.pop();
+        }
+        self.take_among_others(is_owed, taker)
+    }
+
+    #[inline(never)]
+    fn take_among_others(&mut self, is_owed: bool, taker: Origin) -> Option<T> {
+        if is_owed {
+            return self.pop_for(taker).or_else(|| self.pop());
+        }
+        self.owed.front().filter(|debt| debt.leases_left == 0)?;
+        self.pop_for(taker).inspect(|_| drop(self.owed.pop_front()))
     }
 
     /// Lets older messages go first: returns one of those in exchange for `message`, if it can.
-    #[inline]
+    #[inline(always)]
     pub(super) fn exchange(&mut self, message: T, from: Origin, taker: Origin) -> T {
-        match self.oldest_for(taker).and_then(|index| self.remove(index)) {
+        match self.pop_for(taker) {
             Some(older) => {
                 self.push(message, from);
                 older
@@ -115,19 +118,15 @@ impl<T> Handed<T> {
         }
     }
 
-    #[inline]
-    fn oldest_for(&self, taker: Origin) -> Option<usize> {
-        self.messages.iter().position(|(_, from)| !from.is(taker))
+    #[inline(always)]
+    fn pop(&mut self) -> Option<T> {
+        self.messages.pop_front().map(|(_, (message, _))| message)
     }
 
-    #[inline]
-    fn remove(&mut self, index: usize) -> Option<T> {
-        let entry =
-            if index == 0 { self.messages.pop_front() } else { self.messages.remove(index) };
-        if self.messages.capacity() > KEPT_SLOTS && self.messages.is_empty() {
-            self.messages.shrink_to(KEPT_SLOTS);
-        }
-        entry.map(|(message, _)| message)
+    /// Takes the oldest message that `taker` did not send.
+    #[inline(always)]
+    fn pop_for(&mut self, taker: Origin) -> Option<T> {
+        self.messages.pop_first(|(_, from)| !from.is(taker)).map(|(_, (message, _))| message)
     }
 
     /// The lease that has to run while a receiver waits behind those that are owed.
@@ -158,6 +157,6 @@ impl<T> Handed<T> {
 
     /// Empties it without running a message's destructor.
     pub(super) fn forget(&mut self) {
-        self.messages.drain(..).for_each(std::mem::forget);
+        self.messages.drain().for_each(std::mem::forget);
     }
 }

@@ -59,7 +59,7 @@ impl Parked {
     }
 
     /// Picks the waiter to wake for one message or free slot.
-    #[inline]
+    #[inline(always)]
     pub(super) fn wake_one(&mut self) -> Option<Handoff> {
         if self.scout.is_some() {
             return None;
@@ -76,7 +76,7 @@ impl Parked {
     }
 
     /// Parks a waiter that has found nothing. Returns its entry from an earlier poll.
-    #[inline]
+    #[inline(always)]
     pub(super) fn park(&mut self, ticket: &mut Option<Ticket>, waiter: Waiter) -> Option<Waiter> {
         let has_waited = ticket.is_some();
         let replaced = self.list.enter(ticket, waiter);

@@ -18,6 +18,7 @@
 
 use std::collections::VecDeque;
 use std::mem::{self, MaybeUninit};
+use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::Instant;
@@ -179,7 +180,7 @@ impl<T, W: Default> Queue<T, W> {
     }
 
     /// Calls `f` under the lock of `end`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn with_waiters<R>(&self, end: End, f: impl FnOnce(&mut W) -> R) -> R {
         match end {
             End::Tail => f(&mut self.tail.lock().waiters),
@@ -188,12 +189,12 @@ impl<T, W: Default> Queue<T, W> {
     }
 
     /// Moves `message` into the queue, and calls `then` under the same lock.
-    #[inline]
-    pub(super) fn push<R>(
+    #[inline(always)]
+    pub(super) fn push(
         &self,
         message: &mut Option<T>,
-        then: impl FnOnce(&mut W) -> R,
-    ) -> Result<R, Refusal> {
+        then: impl FnOnce(&mut W),
+    ) -> Result<(), Refusal> {
         let sent = self.sent.load(Relaxed);
         if sent >= self.writable.load(Relaxed)
             && sent.saturating_sub(self.received.load(Relaxed)) >= self.capacity
@@ -208,12 +209,16 @@ impl<T, W: Default> Queue<T, W> {
         if sent == self.writable.load(Relaxed) && !self.extend_writable(&mut tail, sent) {
             return Err(Refusal::MustWait);
         }
-        let message = message.take().expect("a send was polled after it had completed");
-        // SAFETY: `sent < writable`, so the slot is free, and we hold the tail's lock.
-        tail.ring.slot(sent).with_mut(|slot| unsafe { slot.cast::<T>().write(message) });
+        let source = message.as_ref().expect("a send was polled after it had completed");
+        // SAFETY: `sent < writable`, so the slot is free, and we hold the tail's lock. The original
+        // is overwritten and not dropped. `Option::take` would copy a large message twice.
+        tail.ring.slot(sent).with_mut(|slot| unsafe { slot.cast::<T>().copy_from_nonoverlapping(source, 1) });
+        // SAFETY: a reference is valid for writes.
+        unsafe { ptr::write(message, None) };
         // Release: pairs with `extend_readable`, and publishes the slot.
         self.sent.store(sent + 1, Release);
-        Ok(then(&mut tail.waiters))
+        then(&mut tail.waiters);
+        Ok(())
     }
 
     #[inline]
@@ -245,8 +250,8 @@ impl<T, W: Default> Queue<T, W> {
 
     /// Takes the oldest message, and calls `then` under the same lock. The flag that `then` gets
     /// asks for a call of [`trim`](Self::trim) when a long lease has run out.
-    #[inline]
-    pub(super) fn pop<R>(&self, then: impl FnOnce(&mut W, bool) -> R) -> Result<(T, R), Refusal> {
+    #[inline(always)]
+    pub(super) fn pop(&self, then: impl FnOnce(&mut W, bool)) -> Result<T, Refusal> {
         let received = self.received.load(Relaxed);
         if received >= self.readable.load(Relaxed) {
             // Read first: a message may arrive, and the channel close, between the two loads.
@@ -268,7 +273,8 @@ impl<T, W: Default> Queue<T, W> {
             && head.ring.is_large()
             && !head.awaits_trim
             && self.trim_or_defer(&mut head);
-        Ok((message, then(&mut head.waiters, wants_trim)))
+        then(&mut head.waiters, wants_trim);
+        Ok(message)
     }
 
     #[inline]

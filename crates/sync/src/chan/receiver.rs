@@ -119,7 +119,7 @@ impl<T> Stream for Receiver<T> {
     #[inline]
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<T>> {
         let this = self.get_mut();
-        let polled = this.channel.poll_recv(&mut this.place, cx);
+        let polled = this.channel.poll_recv(&mut this.place, cx).map(Result::ok);
         this.has_ended |= matches!(polled, Poll::Ready(None));
         polled
     }
@@ -157,10 +157,10 @@ impl<T> RecvFuture<'_, T> {
 impl<T> Future for RecvFuture<'_, T> {
     type Output = Result<T, RecvError>;
 
-    #[inline]
+    #[inline(always)]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let Self { channel, place } = self.get_mut();
-        channel.poll_recv(place, cx).map(|message| message.ok_or(RecvError))
+        channel.poll_recv(place, cx)
     }
 }
 

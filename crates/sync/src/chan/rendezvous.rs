@@ -14,9 +14,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::task::{Context, Poll, Waker};
 
+use wakep_context::wait::{self, WaitReason};
 use wakep_context::withdraw;
 
-use super::channel::{Handles, Place};
+use super::channel::{Closed, Handles, Place};
 use super::handed::{Handed, Origin};
 use super::queue::Refusal;
 use crate::lease::{self, Leases, Lessor, Term};
@@ -47,12 +48,12 @@ struct Afterwards {
     wake: Option<Waker>,
     lease: Option<Term>,
     /// Peers whose selects could not be won.
-    unlisted: Vec<Party>,
+    unlisted: Option<Vec<Party>>,
 }
 
 impl<T> State<T> {
     /// Unlists the first parked receiver that can be won, to be owed a message and woken afterwards.
-    #[inline]
+    #[inline(always)]
     fn engage_taker(&mut self, arm: Arm<'_>, afterwards: &mut Afterwards) -> bool {
         while let Some((ticket, (taker, term))) =
             self.takers.pop_first(|(t, _)| !t.is_rival_of(arm))
@@ -63,13 +64,13 @@ impl<T> State<T> {
                 afterwards.lease = (!self.takers.is_empty()).then_some(term);
                 return true;
             }
-            afterwards.unlisted.push(taker);
+            afterwards.unlisted.get_or_insert_default().push(taker);
         }
         false
     }
 
     /// Takes the oldest message that a receiver can have.
-    #[inline]
+    #[inline(always)]
     fn take(
         &mut self,
         ticket: Option<Ticket>,
@@ -89,7 +90,7 @@ impl<T> State<T> {
                 return Some(self.handed.exchange(message, from, taker));
             }
             self.returned.insert(ticket, message);
-            afterwards.unlisted.push(sender);
+            afterwards.unlisted.get_or_insert_default().push(sender);
         }
     }
 
@@ -179,29 +180,31 @@ impl<T> Rendezvous<T> {
         has_delivered
     }
 
+    #[inline(never)]
     pub(super) fn poll_send(
         self: &Arc<Self>,
         message: &mut Option<T>,
         place: &mut Place,
         cx: &Context<'_>,
-    ) -> Poll<Option<()>> {
+    ) -> Poll<Result<(), Closed>> {
         let from = Origin::of(cx.waker());
-        poll(&self.may_send, place, cx, |place, arm, party| {
+        poll(&self.may_send, WaitReason::ChannelSend, place, cx, |place, arm, party| {
             self.send(message, place, from, arm, party)
         })
     }
 
+    #[inline(never)]
     pub(super) fn poll_recv(
         self: &Arc<Self>,
         place: &mut Place,
         cx: &Context<'_>,
-    ) -> Poll<Option<T>> {
+    ) -> Poll<Result<T, Closed>> {
         let taker = Origin::of(cx.waker());
-        poll(&self.may_recv, place, cx, |place, arm, party| self.recv(place, taker, arm, party))
+        poll(&self.may_recv, WaitReason::ChannelReceive, place, cx, |place, arm, party| self.recv(place, taker, arm, party))
     }
 
     /// Sends, or else parks as `party` if there is one.
-    #[inline]
+    #[inline(always)]
     fn send(
         self: &Arc<Self>,
         message: &mut Option<T>,
@@ -211,7 +214,7 @@ impl<T> Rendezvous<T> {
         party: &mut Option<Party>,
     ) -> Result<(), Refusal> {
         let mut _earlier = None;
-        self.change(|state, afterwards| {
+        self.change(#[inline(always)] |state, afterwards| {
             if let Some(ticket) = place.unlist() {
                 let Some((sender, retracted)) = state.retract(ticket) else { return Ok(()) };
                 (_earlier, *message) = (sender, Some(retracted));
@@ -235,7 +238,7 @@ impl<T> Rendezvous<T> {
     }
 
     /// Receives, or else parks as `party` if there is one.
-    #[inline]
+    #[inline(always)]
     fn recv(
         self: &Arc<Self>,
         place: &mut Place,
@@ -244,7 +247,7 @@ impl<T> Rendezvous<T> {
         party: &mut Option<Party>,
     ) -> Result<T, Refusal> {
         let mut _earlier = None;
-        self.change(|state, afterwards| {
+        self.change(#[inline(always)] |state, afterwards| {
             let ticket = place.unlist();
             _earlier = ticket.and_then(|ticket| state.takers.remove(ticket));
             if let Some(message) = state.take(ticket, taker, arm, afterwards) {
@@ -297,12 +300,12 @@ impl<T> Rendezvous<T> {
     }
 
     /// Runs `f` under the lock, brings the hints up to date, and then does what `f` left to do.
-    #[inline]
+    #[inline(always)]
     fn change<R>(self: &Arc<Self>, f: impl FnOnce(&mut State<T>, &mut Afterwards) -> R) -> R {
         let mut afterwards = Afterwards::default();
         let mut state = self.state.lock();
         let result = f(&mut state, &mut afterwards);
-        let has_message = state.handed.len() > 0 || !state.offers.is_empty();
+        let has_message = !state.handed.is_empty() || !state.offers.is_empty();
         self.may_recv.store(has_message || state.is_closed, Relaxed);
         self.may_send.store(!state.takers.is_empty() || state.is_closed, Relaxed);
         let lowest = if state.returned.is_empty() { state.offers.lowest().number() } else { 0 };
@@ -357,33 +360,36 @@ impl<T> Lessor for Rendezvous<T> {
     }
 }
 
-/// Polls a send or a receive. Gives `None` if the channel is closed.
+/// Polls a send or a receive. Fails if the channel is closed.
 ///
 /// `attempt` unlists the operation, tries it, and parks it if it is given a party.
-#[inline]
+#[inline(always)]
 fn poll<R>(
     hint: &AtomicBool,
+    reason: WaitReason,
     place: &mut Place,
     cx: &Context<'_>,
     mut attempt: impl FnMut(&mut Place, Arm<'_>, &mut Option<Party>) -> Result<R, Refusal>,
-) -> Poll<Option<R>> {
+) -> Poll<Result<R, Closed>> {
     Arm::with(cx, |arm| {
         let mut expects_peer = hint.load(Relaxed);
         loop {
             let parks = !expects_peer && !arm.skip_parking() && !must_withdraw(place, cx);
             if !(expects_peer || parks || place.is_listed) {
-                return Poll::Pending;
+                break;
             }
             let mut party = parks.then(|| Party { waker: cx.waker().clone(), stake: arm.stake() });
             match attempt(place, arm, &mut party) {
                 Err(Refusal::MustWait) if expects_peer => expects_peer = false,
-                Err(Refusal::MustWait) => return Poll::Pending,
+                Err(Refusal::MustWait) => break,
                 outcome => {
                     place.reset();
-                    return Poll::Ready(outcome.ok());
+                    return Poll::Ready(outcome.map_err(|_| Closed));
                 }
             }
         }
+        wait::note(reason);
+        Poll::Pending
     })
 }
 

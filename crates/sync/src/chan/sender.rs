@@ -181,7 +181,7 @@ impl<T> Sink<T> for Sender<T> {
         };
         let sent = ready!(this.channel.poll_send(&mut sink.message, &mut sink.place, cx));
         sink.is_sending = false;
-        Poll::Ready(sent.ok_or_else(|| SendError(unsent(&mut sink.message))))
+        Poll::Ready(sent.map_err(|_| SendError(unsent(&mut sink.message))))
     }
 
     fn poll_close(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), Self::Error>> {
@@ -226,11 +226,11 @@ impl<T> Unpin for SendFuture<'_, T> {}
 impl<T> Future for SendFuture<'_, T> {
     type Output = Result<(), SendError<T>>;
 
-    #[inline]
+    #[inline(always)]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let Self { channel, message, place } = self.get_mut();
         let sent = ready!(channel.poll_send(message, place, cx));
-        Poll::Ready(sent.ok_or_else(|| SendError(unsent(message))))
+        Poll::Ready(sent.map_err(|_| SendError(unsent(message))))
     }
 }
 

@@ -1,8 +1,10 @@
 //! What the guards of all locks are made of: permits that are held, and a pointer to the value.
 
+use std::future::poll_fn;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
+use std::pin::Pin;
 use std::ptr::NonNull;
 
 use super::mutex::TryLockError;
@@ -59,6 +61,23 @@ impl<L: Deref<Target: HasPermits>> Hold<L> {
 }
 
 impl<'a, L: HasPermits + ?Sized> Hold<&'a L> {
+    /// Like `acquire`, and makes a guard. It is inlined, which nested `async fn`s are not.
+    #[inline(always)]
+    pub(super) fn borrow<G>(
+        lock: &'a L,
+        count: usize,
+        guard: impl Fn(Self) -> G,
+    ) -> impl Future<Output = G> {
+        let mut acquire = lock.permits().acquire(count);
+        poll_fn(
+            #[inline(always)]
+            move |cx| {
+                let count = acquire.wanted();
+                Pin::new(&mut acquire).poll(cx).map(|_| guard(Self { lock, count }))
+            },
+        )
+    }
+
     /// The same hold, under a type that does not name the lock's value.
     pub(super) fn erase(self) -> Hold<&'a Permits> {
         let this = ManuallyDrop::new(self);

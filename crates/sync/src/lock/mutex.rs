@@ -75,8 +75,8 @@ impl<T: ?Sized> Mutex<T> {
     ///
     /// The lock is taken only in the poll that returns it. A dropped waiter passes its wake-up on.
     #[inline]
-    pub async fn lock(&self) -> MutexGuard<'_, T> {
-        MutexGuard::new(Hold::acquire(self, 1).await)
+    pub fn lock(&self) -> impl Future<Output = MutexGuard<'_, T>> {
+        Hold::borrow(self, 1, MutexGuard::new)
     }
 
     /// Like [`lock`](Self::lock), with a guard that keeps the mutex alive.

@@ -149,7 +149,9 @@ impl Permits {
     /// Like `take`, but tries once, so that the caller can back off from a collision.
     #[inline]
     pub(super) fn take_quickly(&self, wanted: usize) -> bool {
-        let word = self.word.load(Relaxed);
+        // Whoever wants all the permits knows what the word must be, and saves a slow load. If a
+        // flag is set after all, the path behind this one sees it.
+        let word = if wanted == self.ceiling { wanted << FLAG_BITS } else { self.word.load(Relaxed) };
         // Acquire: pairs with `release` and `add`.
         allows(word, wanted, BARRED)
             && (self.word)
@@ -224,11 +226,17 @@ enum Visit {
 }
 
 impl Acquire<'_> {
+    #[inline]
+    pub(super) fn wanted(&self) -> usize {
+        self.wanted
+    }
+
     /// Waits a little for a holder on another core, unless others have given that up already.
     fn spin(&self) -> bool {
         let mut backoff = Backoff::default();
         while self.permits.word.load(Relaxed) & (WAKE | BARRED | CLOSED) == 0 && backoff.spin() {
-            if self.permits.take_quickly(self.wanted) {
+            let word = self.permits.word.load(Relaxed);
+            if allows(word, self.wanted, BARRED) && self.permits.take_quickly(self.wanted) {
                 return true;
             }
         }
@@ -297,7 +305,7 @@ impl Acquire<'_> {
 impl Future for Acquire<'_> {
     type Output = bool;
 
-    #[inline]
+    #[inline(always)]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<bool> {
         ready!(budget::poll_spend(cx));
         if self.ticket.is_none() && self.permits.take_quickly(self.wanted) {

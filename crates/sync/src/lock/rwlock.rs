@@ -97,8 +97,8 @@ impl<T: ?Sized> RwLock<T> {
     ///
     /// The lock is taken only in the poll that returns it. A dropped waiter passes its wake-up on.
     #[inline]
-    pub async fn read(&self) -> RwLockReadGuard<'_, T> {
-        RwLockReadGuard::new(Hold::acquire(self, 1).await)
+    pub fn read(&self) -> impl Future<Output = RwLockReadGuard<'_, T>> {
+        Hold::borrow(self, 1, RwLockReadGuard::new)
     }
 
     /// Waits for exclusive access.
@@ -107,8 +107,8 @@ impl<T: ?Sized> RwLock<T> {
     ///
     /// As for [`read`](Self::read). The readers that a dropped writer kept out are let in.
     #[inline]
-    pub async fn write(&self) -> RwLockWriteGuard<'_, T> {
-        RwLockWriteGuard::new(Hold::acquire(self, self.permits.ceiling()).await)
+    pub fn write(&self) -> impl Future<Output = RwLockWriteGuard<'_, T>> {
+        Hold::borrow(self, self.permits.ceiling(), RwLockWriteGuard::new)
     }
 
     /// Like [`read`](Self::read), with a guard that keeps the lock alive.

@@ -17,7 +17,7 @@ fn random_below(bound: usize) -> usize {
         0 => seed(),
         state => state.wrapping_mul(MULTIPLIER).wrapping_add(1),
     };
-    STATE.set(state);
+    STATE.replace(state);
     (((state >> 32) * bound as u64) >> 32) as usize
 }
 

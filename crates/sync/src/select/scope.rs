@@ -73,7 +73,7 @@ impl Arm<'_> {
     pub(crate) const NONE: Self = Self(None);
 
     /// Calls `f` with the arm that is being polled with `cx`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn with<T>(cx: &Context<'_>, f: impl FnOnce(Arm<'_>) -> T) -> T {
         // SAFETY: the pointer is set only during `enter`, which is further up this thread's stack
         // and borrows the scope. The reference cannot outlive `f`.
