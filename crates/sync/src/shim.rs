@@ -2,7 +2,7 @@
 
 #[cfg(not(all(test, wakep_loom)))]
 mod types {
-    pub(crate) use crate::spin_lock::SpinLock as Lock;
+    pub(crate) use crate::spin_lock::{SpinGuard as Guard, SpinLock as Lock};
     pub(crate) use std::hint::spin_loop;
     pub(crate) use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
@@ -25,6 +25,7 @@ mod types {
 mod types {
     pub(crate) use loom::cell::UnsafeCell;
     pub(crate) use loom::hint::spin_loop;
+    pub(crate) use loom::sync::MutexGuard as Guard;
     pub(crate) use loom::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
     /// Loom cannot bound two threads that spin for a third, so the spin lock has a model of its
@@ -36,7 +37,7 @@ mod types {
             Self(loom::sync::Mutex::new(value))
         }
 
-        pub(crate) fn lock(&self) -> loom::sync::MutexGuard<'_, T> {
+        pub(crate) fn lock(&self) -> Guard<'_, T> {
             self.0.lock().unwrap()
         }
     }

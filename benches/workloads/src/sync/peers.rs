@@ -98,7 +98,10 @@ impl<C: Channel> Channel for SharedReceiver<C> {
         (senders, vec![Arc::new(receivers.remove(0).into()); shape.receivers])
     }
 
-    fn send<M: Message>(tx: &mut C::Tx<M>, message: M) -> impl Future<Output = Result<(), impl Sized>> + Send {
+    fn send<M: Message>(
+        tx: &mut C::Tx<M>,
+        message: M,
+    ) -> impl Future<Output = Result<(), impl Sized>> + Send {
         C::send(tx, message)
     }
 

@@ -15,7 +15,7 @@ use wakep_context::wait::{self, WaitReason};
 
 use super::channel::{Closed, Handles, Place};
 use super::parked::{Handoff, Parked, Waiter};
-use super::queue::{End, Queue, Refusal};
+use super::queue::{End, Front, Queue, Refusal, finally};
 use crate::lease::{self, Leases, Lessor, Term};
 use crate::select;
 use crate::shim::AtomicU64;
@@ -54,15 +54,36 @@ impl<T> Buffered<T> {
 
     #[inline(always)]
     pub(super) fn try_recv(self: &Arc<Self>) -> Result<T, Refusal> {
-        let (mut handoff, mut wants_trim) = (None, false);
-        let message = self.queue.pop(|parked, is_oversized| {
-            (handoff, wants_trim) = (self.wake_one(End::Head, parked), is_oversized);
-        })?;
-        if wants_trim {
-            self.lease(Term::Long);
-        }
-        self.hand_off(handoff);
-        Ok(message)
+        self.pop(self.queue.front()?, Ok)
+    }
+
+    /// Takes the message at the front, and gives it as `wrap` makes it.
+    #[inline(always)]
+    pub(super) fn pop<R>(
+        self: &Arc<Self>,
+        front: Front<'_, T, Parked>,
+        wrap: impl FnOnce(T) -> R,
+    ) -> R {
+        finally(
+            (None, false),
+            #[inline(always)]
+            |afterwards| {
+                front.pop(
+                    wrap,
+                    #[inline(always)]
+                    |parked, wants_trim| {
+                        *afterwards = (self.wake_one(End::Head, parked), wants_trim)
+                    },
+                )
+            },
+            #[inline(always)]
+            |(handoff, wants_trim)| {
+                if wants_trim {
+                    self.lease(Term::Long);
+                }
+                self.hand_off(handoff);
+            },
+        )
     }
 
     #[inline(never)]
@@ -122,14 +143,18 @@ impl<T> Buffered<T> {
             return true;
         }
         let waiter = Waiter { waker: cx.waker().clone(), term: place.term };
-        let (has_parked, _unused) = self.queue.with_waiters(end, #[inline(always)] |parked| {
-            if self.available(end) > 0 || self.queue.is_closed() {
-                return (false, Some(waiter));
-            }
-            let replaced = parked.park(&mut place.ticket, waiter);
-            self.publish(end, parked);
-            (true, replaced)
-        });
+        let (has_parked, _unused) = self.queue.with_waiters(
+            end,
+            #[inline(always)]
+            |parked| {
+                if self.available(end) > 0 || self.queue.is_closed() {
+                    return (false, Some(waiter));
+                }
+                let replaced = parked.park(&mut place.ticket, waiter);
+                self.publish(end, parked);
+                (true, replaced)
+            },
+        );
         has_parked
     }
 

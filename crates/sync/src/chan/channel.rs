@@ -136,12 +136,18 @@ impl<T> Channel<T> {
     }
 
     #[inline(always)]
-    pub(super) fn poll_recv(&self, place: &mut Place, cx: &mut Context<'_>) -> Poll<Result<T, Closed>> {
+    pub(super) fn poll_recv(
+        &self,
+        place: &mut Place,
+        cx: &mut Context<'_>,
+    ) -> Poll<Result<T, Closed>> {
         ready!(budget::poll_spend(cx));
         match self {
             Self::Buffered(channel) => {
-                if place.ticket.is_none() && let Ok(message) = channel.try_recv() {
-                    return Poll::Ready(Ok(message));
+                if place.ticket.is_none()
+                    && let Ok(front) = channel.queue().front()
+                {
+                    return channel.pop(front, |message| Poll::Ready(Ok(message)));
                 }
                 channel.poll_recv(place, cx)
             }

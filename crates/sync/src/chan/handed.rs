@@ -17,15 +17,15 @@ use crate::wait_list::{Ticket, WaitList};
 pub(super) struct Origin(usize);
 
 impl Origin {
-    /// For a call that has no waker.
-    pub(super) const UNKNOWN: Self = Self(usize::MAX);
+    /// For a call that has no waker, or one with no data, as all the no-op wakers are.
+    pub(super) const UNKNOWN: Self = Self(0);
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(waker: &Waker) -> Self {
         Self(waker.data().addr())
     }
 
-    #[inline]
+    #[inline(always)]
     fn is(self, other: Self) -> bool {
         self == other && self != Self::UNKNOWN
     }
@@ -51,34 +51,34 @@ impl<T> Handed<T> {
         Self { messages: WaitList::new(), owed: WaitList::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn len(&self) -> usize {
         self.messages.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_empty(&self) -> bool {
         self.messages.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     fn has_spare(&self) -> bool {
         self.messages.len() > self.owed.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, message: T, from: Origin) {
-        self.messages.push_back((message, from));
+        self.messages.enter_with(&mut None, || (message, from));
     }
 
     /// Promises a spare message to a receiver.
-    #[inline]
+    #[inline(always)]
     pub(super) fn owe(&mut self, receiver: Ticket, term: Term) {
-        self.owed.insert(receiver, Debt { term, leases_left: LEASES });
+        self.owed.enter_with(&mut Some(receiver), || Debt { term, leases_left: LEASES });
     }
 
     /// Ends a receiver's claim, and returns whether it had one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn release(&mut self, receiver: Ticket) -> bool {
         self.owed.remove(receiver).is_some()
     }
@@ -126,11 +126,11 @@ impl<T> Handed<T> {
     /// Takes the oldest message that `taker` did not send.
     #[inline(always)]
     fn pop_for(&mut self, taker: Origin) -> Option<T> {
-        self.messages.pop_first(|(_, from)| !from.is(taker)).map(|(_, (message, _))| message)
+        self.messages.pop_first_with(|(_, from)| !from.is(taker), |_, (message, _)| message)
     }
 
     /// The lease that has to run while a receiver waits behind those that are owed.
-    #[inline]
+    #[inline(always)]
     pub(super) fn lease(&self) -> Option<Term> {
         self.owed.back().filter(|debt| debt.leases_left > 0).map(|debt| debt.term)
     }

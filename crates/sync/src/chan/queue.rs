@@ -24,7 +24,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::Instant;
 
 use crate::lease::Term;
-use crate::shim::{AtomicBool, AtomicU64, LOOM, Lock, UnsafeCell};
+use crate::shim::{AtomicBool, AtomicU64, Guard, LOOM, Lock, UnsafeCell};
 
 /// The first ring: enough for most reply channels, and small enough to allocate fast.
 const FIRST_RING_BYTES: usize = if LOOM { 0 } else { 128 };
@@ -212,7 +212,9 @@ impl<T, W: Default> Queue<T, W> {
         let source = message.as_ref().expect("a send was polled after it had completed");
         // SAFETY: `sent < writable`, so the slot is free, and we hold the tail's lock. The original
         // is overwritten and not dropped. `Option::take` would copy a large message twice.
-        tail.ring.slot(sent).with_mut(|slot| unsafe { slot.cast::<T>().copy_from_nonoverlapping(source, 1) });
+        tail.ring
+            .slot(sent)
+            .with_mut(|slot| unsafe { slot.cast::<T>().copy_from_nonoverlapping(source, 1) });
         // SAFETY: a reference is valid for writes.
         unsafe { ptr::write(message, None) };
         // Release: pairs with `extend_readable`, and publishes the slot.
@@ -223,7 +225,7 @@ impl<T, W: Default> Queue<T, W> {
 
     #[inline]
     fn extend_writable(&self, tail: &mut Tail<T, W>, sent: u64) -> bool {
-        // Acquire: pairs with `pop`, so that a slot is read before it is written again.
+        // Acquire: pairs with `Front::pop`, so that a slot is read before it is written again.
         let received = self.received.load(Acquire);
         let room = self.capacity - (sent - received);
         if room == 0 {
@@ -248,10 +250,9 @@ impl<T, W: Default> Queue<T, W> {
         tail.ring.0.len() as u64
     }
 
-    /// Takes the oldest message, and calls `then` under the same lock. The flag that `then` gets
-    /// asks for a call of [`trim`](Self::trim) when a long lease has run out.
+    /// Locks the head if there is a message to take.
     #[inline(always)]
-    pub(super) fn pop(&self, then: impl FnOnce(&mut W, bool)) -> Result<T, Refusal> {
+    pub(super) fn front(&self) -> Result<Front<'_, T, W>, Refusal> {
         let received = self.received.load(Relaxed);
         if received >= self.readable.load(Relaxed) {
             // Read first: a message may arrive, and the channel close, between the two loads.
@@ -265,16 +266,7 @@ impl<T, W: Default> Queue<T, W> {
         if received == self.readable.load(Relaxed) {
             self.extend_readable(&mut head, received)?;
         }
-        // SAFETY: `received < readable`, so the slot holds a message, and we hold the head's lock.
-        let message = head.ring.slot(received).with_mut(|slot| unsafe { slot.cast::<T>().read() });
-        // Release: pairs with `extend_writable`.
-        self.received.store(received + 1, Release);
-        let wants_trim = received + 1 == self.readable.load(Relaxed)
-            && head.ring.is_large()
-            && !head.awaits_trim
-            && self.trim_or_defer(&mut head);
-        then(&mut head.waiters, wants_trim);
-        Ok(message)
+        Ok(Front { queue: self, head, received })
     }
 
     #[inline]
@@ -338,4 +330,61 @@ impl<T, W: Default> Queue<T, W> {
             head.trimmed = Some(Instant::now());
         }
     }
+}
+
+/// The locked head of a queue that is not empty.
+pub(super) struct Front<'a, T, W> {
+    queue: &'a Queue<T, W>,
+    head: Guard<'a, Head<T, W>>,
+    received: u64,
+}
+
+impl<T, W: Default> Front<'_, T, W> {
+    /// Takes the oldest message, and calls `then` under the same lock. The flag that `then` gets
+    /// asks for a call of [`Queue::trim`] when a long lease has run out.
+    ///
+    /// `wrap` builds the caller's result under the lock, so a large message is copied only once.
+    #[inline(always)]
+    pub(super) fn pop<R>(self, wrap: impl FnOnce(T) -> R, then: impl FnOnce(&mut W, bool)) -> R {
+        let Self { queue, head, received } = self;
+        finally(
+            head,
+            // SAFETY: `received < readable`, so the slot holds a message, and the head is locked.
+            #[inline(always)]
+            |head| {
+                head.ring.slot(received).with_mut(|slot| wrap(unsafe { slot.cast::<T>().read() }))
+            },
+            #[inline(always)]
+            |mut head| {
+                // Release: pairs with `extend_writable`.
+                queue.received.store(received + 1, Release);
+                let wants_trim = received + 1 == queue.readable.load(Relaxed)
+                    && head.ring.is_large()
+                    && !head.awaits_trim
+                    && queue.trim_or_defer(&mut head);
+                then(&mut head.waiters, wants_trim);
+            },
+        )
+    }
+}
+
+/// The largest result that the compiler moves in registers rather than with a call.
+const SMALL_RESULT_BYTES: usize = 128;
+
+/// Calls `make` and then `after`, and returns what `make` gave.
+///
+/// A large result is built in the place that it is returned in, by calling `after` from a
+/// destructor. That is slower for a small one, since the destructor is not inlined.
+#[inline(always)]
+pub(super) fn finally<S, R>(
+    mut state: S,
+    make: impl FnOnce(&mut S) -> R,
+    after: impl FnOnce(S),
+) -> R {
+    if const { size_of::<R>() > SMALL_RESULT_BYTES } {
+        return make(&mut scopeguard::guard(state, after));
+    }
+    let result = make(&mut state);
+    after(state);
+    result
 }

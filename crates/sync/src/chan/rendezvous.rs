@@ -47,24 +47,28 @@ struct State<T> {
 struct Afterwards {
     wake: Option<Waker>,
     lease: Option<Term>,
-    /// Peers whose selects could not be won.
-    unlisted: Option<Vec<Party>>,
+    /// The operation's own waker from an earlier poll, to be dropped.
+    stale: Option<Waker>,
+    /// The wakers of peers whose selects could not be won, to be dropped.
+    unlisted: Option<Vec<Waker>>,
 }
 
 impl<T> State<T> {
     /// Unlists the first parked receiver that can be won, to be owed a message and woken afterwards.
     #[inline(always)]
     fn engage_taker(&mut self, arm: Arm<'_>, afterwards: &mut Afterwards) -> bool {
-        while let Some((ticket, (taker, term))) =
-            self.takers.pop_first(|(t, _)| !t.is_rival_of(arm))
-        {
-            if taker.is_won_by(arm) {
+        while let Some((ticket, (is_won, waker), term)) = self.takers.pop_first_with(
+            |(taker, _)| !taker.is_rival_of(arm),
+            #[inline(always)]
+            |ticket, (taker, term)| (ticket, taker.win(arm), term),
+        ) {
+            if is_won {
                 self.handed.owe(ticket, term);
-                afterwards.wake = Some(taker.waker);
+                afterwards.wake = Some(waker);
                 afterwards.lease = (!self.takers.is_empty()).then_some(term);
                 return true;
             }
-            afterwards.unlisted.get_or_insert_default().push(taker);
+            afterwards.unlisted.get_or_insert_default().push(waker);
         }
         false
     }
@@ -82,24 +86,38 @@ impl<T> State<T> {
             return Some(message);
         }
         loop {
-            let (ticket, (sender, message)) =
-                self.offers.pop_first(|(s, _)| !s.is_rival_of(arm))?;
-            if sender.is_won_by(arm) {
-                let from = Origin::of(&sender.waker);
-                afterwards.wake = Some(sender.waker);
+            let (ticket, (is_won, waker), message) = self.offers.pop_first_with(
+                |(sender, _)| !sender.is_rival_of(arm),
+                #[inline(always)]
+                |ticket, (sender, message)| (ticket, sender.win(arm), message),
+            )?;
+            if is_won {
+                let from = Origin::of(&waker);
+                afterwards.wake = Some(waker);
                 return Some(self.handed.exchange(message, from, taker));
             }
             self.returned.insert(ticket, message);
-            afterwards.unlisted.get_or_insert_default().push(sender);
+            afterwards.unlisted.get_or_insert_default().push(waker);
         }
     }
 
+    #[inline(always)]
+    fn unlist_taker(&mut self, ticket: Ticket, afterwards: &mut Afterwards) {
+        afterwards.stale = self.takers.remove_with(
+            ticket,
+            #[inline(always)]
+            |(taker, _)| taker.waker,
+        );
+    }
+
     /// Takes back a parked sender's message, unless it has been delivered.
-    fn retract(&mut self, ticket: Ticket) -> Option<(Option<Party>, T)> {
-        match self.offers.remove(ticket) {
-            Some((sender, message)) => Some((Some(sender), message)),
-            None => Some((None, self.returned.remove(ticket)?)),
-        }
+    #[inline(always)]
+    fn retract(&mut self, ticket: Ticket, afterwards: &mut Afterwards) -> Option<T> {
+        let offered = self.offers.remove_with(ticket, |(sender, message)| {
+            afterwards.stale = Some(sender.waker);
+            message
+        });
+        offered.or_else(|| self.returned.remove(ticket))
     }
 }
 
@@ -109,9 +127,11 @@ impl Party {
         self.stake.as_ref().is_some_and(|stake| arm.is_rival(stake))
     }
 
-    #[inline]
-    fn is_won_by(&self, arm: Arm<'_>) -> bool {
-        self.stake.as_ref().is_none_or(|stake| arm.win(stake))
+    /// Returns whether `arm` may complete its operation, and its waker.
+    #[inline(always)]
+    fn win(self, arm: Arm<'_>) -> (bool, Waker) {
+        let Self { waker, stake } = self;
+        (stake.is_none_or(|stake| arm.win(&stake)), waker)
     }
 }
 
@@ -188,8 +208,8 @@ impl<T> Rendezvous<T> {
         cx: &Context<'_>,
     ) -> Poll<Result<(), Closed>> {
         let from = Origin::of(cx.waker());
-        poll(&self.may_send, WaitReason::ChannelSend, place, cx, |place, arm, party| {
-            self.send(message, place, from, arm, party)
+        poll(&self.may_send, WaitReason::ChannelSend, place, cx, |place, arm, waker| {
+            self.send(message, place, from, arm, waker)
         })
     }
 
@@ -200,10 +220,12 @@ impl<T> Rendezvous<T> {
         cx: &Context<'_>,
     ) -> Poll<Result<T, Closed>> {
         let taker = Origin::of(cx.waker());
-        poll(&self.may_recv, WaitReason::ChannelReceive, place, cx, |place, arm, party| self.recv(place, taker, arm, party))
+        poll(&self.may_recv, WaitReason::ChannelReceive, place, cx, |place, arm, waker| {
+            self.recv(place, taker, arm, waker)
+        })
     }
 
-    /// Sends, or else parks as `party` if there is one.
+    /// Sends, or else parks with `waker` if there is one.
     #[inline(always)]
     fn send(
         self: &Arc<Self>,
@@ -211,75 +233,84 @@ impl<T> Rendezvous<T> {
         place: &mut Place,
         from: Origin,
         arm: Arm<'_>,
-        party: &mut Option<Party>,
+        waker: &mut Option<Waker>,
     ) -> Result<(), Refusal> {
-        let mut _earlier = None;
-        self.change(#[inline(always)] |state, afterwards| {
-            if let Some(ticket) = place.unlist() {
-                let Some((sender, retracted)) = state.retract(ticket) else { return Ok(()) };
-                (_earlier, *message) = (sender, Some(retracted));
-            }
-            if state.is_closed {
-                return Err(Refusal::Closed);
-            }
-            let mut take = || message.take().expect("a send was polled after it had completed");
-            if state.engage_taker(arm, afterwards) {
-                // A task that sends to a receive of its own expects the message back.
-                let is_to_itself = afterwards.wake.as_ref().map(Origin::of) == Some(from);
-                state.handed.push(take(), if is_to_itself { Origin::UNKNOWN } else { from });
-                return Ok(());
-            }
-            if let Some(party) = party.take() {
-                state.offers.enter(&mut place.ticket, (party, take()));
-                place.is_listed = true;
-            }
-            Err(Refusal::MustWait)
-        })
+        self.change(
+            #[inline(always)]
+            |state, afterwards| {
+                if let Some(ticket) = place.unlist() {
+                    let Some(retracted) = state.retract(ticket, afterwards) else { return Ok(()) };
+                    *message = Some(retracted);
+                }
+                if state.is_closed {
+                    return Err(Refusal::Closed);
+                }
+                let mut take = || message.take().expect("a send was polled after it had completed");
+                if state.engage_taker(arm, afterwards) {
+                    // A task that sends to a receive of its own expects the message back.
+                    let is_to_itself = afterwards.wake.as_ref().map(Origin::of) == Some(from);
+                    state.handed.push(take(), if is_to_itself { Origin::UNKNOWN } else { from });
+                    return Ok(());
+                }
+                if let Some(waker) = waker.take() {
+                    let stake = arm.stake();
+                    state.offers.enter_with(&mut place.ticket, || (Party { waker, stake }, take()));
+                    place.is_listed = true;
+                }
+                Err(Refusal::MustWait)
+            },
+        )
     }
 
-    /// Receives, or else parks as `party` if there is one.
+    /// Receives, or else parks with `waker` if there is one.
     #[inline(always)]
     fn recv(
         self: &Arc<Self>,
         place: &mut Place,
         taker: Origin,
         arm: Arm<'_>,
-        party: &mut Option<Party>,
+        waker: &mut Option<Waker>,
     ) -> Result<T, Refusal> {
-        let mut _earlier = None;
-        self.change(#[inline(always)] |state, afterwards| {
-            let ticket = place.unlist();
-            _earlier = ticket.and_then(|ticket| state.takers.remove(ticket));
-            if let Some(message) = state.take(ticket, taker, arm, afterwards) {
-                return Ok(message);
-            }
-            if state.is_closed {
-                return Err(Refusal::Closed);
-            }
-            afterwards.lease = state.handed.lease();
-            if let Some(party) = party.take() {
-                state.takers.enter(&mut place.ticket, (party, place.term));
-                place.is_listed = true;
-            }
-            Err(Refusal::MustWait)
-        })
+        self.change(
+            #[inline(always)]
+            |state, afterwards| {
+                let ticket = place.unlist();
+                if let Some(ticket) = ticket {
+                    state.unlist_taker(ticket, afterwards);
+                }
+                if let Some(message) = state.take(ticket, taker, arm, afterwards) {
+                    return Ok(message);
+                }
+                if state.is_closed {
+                    return Err(Refusal::Closed);
+                }
+                afterwards.lease = state.handed.lease();
+                if let Some(waker) = waker.take() {
+                    let stake = arm.stake();
+                    state
+                        .takers
+                        .enter_with(&mut place.ticket, || (Party { waker, stake }, place.term));
+                    place.is_listed = true;
+                }
+                Err(Refusal::MustWait)
+            },
+        )
     }
 
     /// Ends a send. Returns its message if that was parked here and has not been delivered.
     pub(super) fn cancel_send(self: &Arc<Self>, place: &mut Place) -> Option<T> {
         let ticket = place.unlist()?;
-        self.change(|state, _| state.retract(ticket)).map(|(_, message)| message)
+        self.change(|state, afterwards| state.retract(ticket, afterwards))
     }
 
     /// Ends a receive. If a message was handed to it, wakes the next receiver.
     pub(super) fn cancel_recv(self: &Arc<Self>, place: &mut Place) {
         let Some(ticket) = place.unlist() else { return };
-        let _entry = self.change(|state, afterwards| {
-            let entry = state.takers.remove(ticket);
+        self.change(|state, afterwards| {
+            state.unlist_taker(ticket, afterwards);
             if state.handed.release(ticket) {
                 state.engage_taker(Arm::NONE, afterwards);
             }
-            entry
         });
     }
 
@@ -362,14 +393,14 @@ impl<T> Lessor for Rendezvous<T> {
 
 /// Polls a send or a receive. Fails if the channel is closed.
 ///
-/// `attempt` unlists the operation, tries it, and parks it if it is given a party.
+/// `attempt` unlists the operation, tries it, and parks it if it is given a waker.
 #[inline(always)]
 fn poll<R>(
     hint: &AtomicBool,
     reason: WaitReason,
     place: &mut Place,
     cx: &Context<'_>,
-    mut attempt: impl FnMut(&mut Place, Arm<'_>, &mut Option<Party>) -> Result<R, Refusal>,
+    mut attempt: impl FnMut(&mut Place, Arm<'_>, &mut Option<Waker>) -> Result<R, Refusal>,
 ) -> Poll<Result<R, Closed>> {
     Arm::with(cx, |arm| {
         let mut expects_peer = hint.load(Relaxed);
@@ -378,8 +409,8 @@ fn poll<R>(
             if !(expects_peer || parks || place.is_listed) {
                 break;
             }
-            let mut party = parks.then(|| Party { waker: cx.waker().clone(), stake: arm.stake() });
-            match attempt(place, arm, &mut party) {
+            let mut waker = parks.then(|| cx.waker().clone());
+            match attempt(place, arm, &mut waker) {
                 Err(Refusal::MustWait) if expects_peer => expects_peer = false,
                 Err(Refusal::MustWait) => break,
                 outcome => {

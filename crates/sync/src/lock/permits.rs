@@ -151,7 +151,8 @@ impl Permits {
     pub(super) fn take_quickly(&self, wanted: usize) -> bool {
         // Whoever wants all the permits knows what the word must be, and saves a slow load. If a
         // flag is set after all, the path behind this one sees it.
-        let word = if wanted == self.ceiling { wanted << FLAG_BITS } else { self.word.load(Relaxed) };
+        let word =
+            if wanted == self.ceiling { wanted << FLAG_BITS } else { self.word.load(Relaxed) };
         // Acquire: pairs with `release` and `add`.
         allows(word, wanted, BARRED)
             && (self.word)

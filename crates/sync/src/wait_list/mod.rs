@@ -82,15 +82,37 @@ impl<E> WaitList<E> {
         None
     }
 
+    /// Like `enter`, for a waiter that is not in the list.
+    ///
+    /// The `_with` methods make an entry, or take it apart, where it lies. Moving one whole, just
+    /// after its fields were written, stalls the processor for longer than the rest takes.
     #[inline(always)]
-    pub(crate) fn push_back(&mut self, entry: E) -> Ticket {
-        let ticket = self.next;
-        self.next = Ticket(ticket.0.saturating_add(1));
+    pub(crate) fn enter_with(&mut self, ticket: &mut Option<Ticket>, make: impl FnOnce() -> E) {
+        if self.first.is_some() {
+            self.enter(ticket, make());
+        } else {
+            let ticket = *ticket.get_or_insert_with(|| self.issue());
+            self.first.get_or_insert_with(
+                #[inline(always)]
+                || (ticket, make()),
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn push_back(&mut self, entry: E) -> Ticket {
+        let ticket = self.issue();
         match &mut self.first {
             first @ None => *first = Some((ticket, entry)),
             Some(_) => self.rest.push_back(ticket, entry),
         }
         ticket
+    }
+
+    #[inline(always)]
+    fn issue(&mut self) -> Ticket {
+        let next = Ticket(self.next.0.saturating_add(1));
+        mem::replace(&mut self.next, next)
     }
 
     /// Puts an entry at the place of `ticket`, and returns the one that was there.
@@ -110,20 +132,31 @@ impl<E> WaitList<E> {
 
     #[inline(always)]
     pub(crate) fn remove(&mut self, ticket: Ticket) -> Option<E> {
+        self.remove_with(ticket, |entry| entry)
+    }
+
+    #[inline(always)]
+    pub(crate) fn remove_with<R>(&mut self, ticket: Ticket, f: impl FnOnce(E) -> R) -> Option<R> {
         match ticket.cmp(&self.first.as_ref()?.0) {
-            Ordering::Equal => self.pop_front().map(|(_, entry)| entry),
+            Ordering::Equal => self.pop_front_with(|_, entry| f(entry)),
             Ordering::Less => None,
-            Ordering::Greater => self.rest.remove(ticket),
+            Ordering::Greater => self.rest.remove(ticket).map(f),
         }
     }
 
     #[inline(always)]
     pub(crate) fn pop_front(&mut self) -> Option<(Ticket, E)> {
-        let first = self.first.take();
+        self.pop_front_with(|ticket, entry| (ticket, entry))
+    }
+
+    #[inline(always)]
+    fn pop_front_with<R>(&mut self, f: impl FnOnce(Ticket, E) -> R) -> Option<R> {
+        let (ticket, entry) = self.first.take()?;
+        let result = f(ticket, entry);
         if !self.rest.is_empty() {
             self.advance();
         }
-        first
+        Some(result)
     }
 
     #[inline(never)]
@@ -137,8 +170,15 @@ impl<E> WaitList<E> {
 
     /// Removes the oldest entry that is `wanted`.
     #[inline(always)]
-    pub(crate) fn pop_first(&mut self, wanted: impl Fn(&E) -> bool) -> Option<(Ticket, E)> {
-        if wanted(self.front()?) { self.pop_front() } else { self.rest.pop_first(wanted) }
+    pub(crate) fn pop_first_with<R>(
+        &mut self,
+        wanted: impl Fn(&E) -> bool,
+        f: impl FnOnce(Ticket, E) -> R,
+    ) -> Option<R> {
+        if wanted(self.front()?) {
+            return self.pop_front_with(f);
+        }
+        self.rest.pop_first(wanted).map(|(ticket, entry)| f(ticket, entry))
     }
 
     /// Removes the entries, oldest first, for as long as the iterator is advanced.
@@ -180,7 +220,7 @@ mod tests {
                     (5, _) => {
                         let even = model.iter().find(|(_, entry)| *entry % 2 == 0).map(|e| *e.0);
                         let expected = even.and_then(|ticket| model.remove_entry(&ticket));
-                        assert_eq!(list.pop_first(|entry| entry % 2 == 0), expected);
+                        assert_eq!(list.pop_first_with(|e| e % 2 == 0, |t, e| (t, e)), expected);
                     }
                     _ => {
                         let mut ticket = None;

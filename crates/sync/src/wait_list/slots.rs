@@ -139,4 +139,3 @@ impl<E> Slots<E> {
         self.slots.shrink_to(KEPT_SLOTS.max(self.slots.len() * 2));
     }
 }
-

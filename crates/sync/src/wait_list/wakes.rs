@@ -51,4 +51,3 @@ impl FromIterator<Waker> for Wakes {
         wakes
     }
 }
-

@@ -354,3 +354,16 @@ fn a_sender_can_wait_for_the_reply_on_the_same_rendezvous() {
     tx.try_send("reply").unwrap();
     assert_eq!(client.finish(), Ok("reply"));
 }
+
+#[test]
+fn callers_that_share_a_no_op_waker_receive_in_order() {
+    use futures::FutureExt;
+    let _limit = time_limit();
+    let (tx, rx) = bounded(0);
+    let dropped = Task::parked(rx.recv());
+    tx.send(1).now_or_never().unwrap().unwrap();
+    let sender = Task::parked(tx.send(2));
+    assert_eq!(rx.recv().now_or_never(), Some(Ok(1)));
+    drop(dropped);
+    assert_eq!((rx.try_recv(), sender.finish()), (Ok(2), Ok(())));
+}
