@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use std::task::{Context, Poll, Waker, ready};
 
 use wakep_context::budget;
+use wakep_context::wait::{self, WaitReason};
 
 use crate::shim::{AtomicU64, Lock, const_fn};
 use crate::wait_list::{Ticket, WaitList, Wakes};
@@ -183,7 +184,11 @@ impl<N: Deref<Target = Notify>> Waiter<N> {
     #[inline]
     fn poll(&mut self, cx: &mut Context<'_>) -> Poll<()> {
         ready!(budget::poll_spend(cx));
-        if self.wait(cx.waker()) { Poll::Ready(()) } else { Poll::Pending }
+        if self.wait(cx.waker()) {
+            return Poll::Ready(());
+        }
+        wait::note(WaitReason::Other);
+        Poll::Pending
     }
 }
 

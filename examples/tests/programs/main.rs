@@ -1,5 +1,6 @@
 //! Runs each example as a user would.
 
+mod channels;
 mod chat;
 mod faults;
 #[cfg(feature = "hyper")]

@@ -39,19 +39,33 @@ pub(super) struct Place {
     pub(super) withdrawn: Option<LastPoll>,
     /// How soon to doubt that it will come back when woken.
     pub(super) term: Term,
+    /// For a rendezvous: whether its waker is the thread's, which unrelated callers share.
+    pub(super) is_blocking: bool,
 }
 
 impl Place {
     /// For a future, whose destructor gives up the place.
     #[inline]
     pub(super) fn new() -> Self {
-        Self { ticket: None, is_listed: false, withdrawn: None, term: Term::Long }
+        Self {
+            ticket: None,
+            is_listed: false,
+            withdrawn: None,
+            term: Term::Long,
+            is_blocking: false,
+        }
     }
 
     /// For a stream or a sink, which is not told when its caller loses interest.
     #[inline]
     pub(super) fn lingering() -> Self {
         Self { term: Term::Short, ..Self::new() }
+    }
+
+    /// For a call that blocks its thread.
+    #[inline]
+    pub(super) fn blocking() -> Self {
+        Self { is_blocking: true, ..Self::new() }
     }
 
     #[inline]
@@ -215,12 +229,6 @@ impl<T> Channel<T> {
             },
             Self::Rendezvous(_) => Some(0),
         }
-    }
-
-    /// Whether a blocking call may start with a `try_` call. A rendezvous has to know who calls.
-    #[inline]
-    pub(super) fn is_buffered(&self) -> bool {
-        matches!(self, Self::Buffered(_))
     }
 
     pub(super) fn is_same(&self, other: &Self) -> bool {

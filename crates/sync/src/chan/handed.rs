@@ -17,7 +17,7 @@ use crate::wait_list::{Ticket, WaitList};
 pub(super) struct Origin(usize);
 
 impl Origin {
-    /// For a call that has no waker, or one with no data, as all the no-op wakers are.
+    /// For a call whose waker says nothing: it has none, its thread's, or a no-op with no data.
     pub(super) const UNKNOWN: Self = Self(0);
 
     #[inline(always)]

@@ -77,7 +77,7 @@ impl<T> Receiver<T> {
     /// If the channel is closed and empty.
     #[inline]
     pub fn recv_blocking(&self) -> Result<T, RecvError> {
-        self.take_buffered().map_or_else(|| blocking::wait(self.recv()), Ok)
+        self.channel.try_recv().or_else(|_| blocking::wait(self.recv_for_thread()))
     }
 
     /// Like [`recv_timeout`](Self::recv_timeout), but blocks the thread.
@@ -86,17 +86,15 @@ impl<T> Receiver<T> {
     ///
     /// If the time runs out, or the channel is closed and empty.
     pub fn recv_blocking_timeout(&self, timeout: Duration) -> Result<T, RecvTimeoutError> {
-        if let Some(message) = self.take_buffered() {
-            return Ok(message);
-        }
-        let mut recv = self.recv();
-        let outcome = blocking::wait_for(timeout, &mut recv);
-        recv.conclude(outcome)
+        self.channel.try_recv().or_else(|_| {
+            let mut recv = self.recv_for_thread();
+            let outcome = blocking::wait_for(timeout, &mut recv);
+            recv.conclude(outcome)
+        })
     }
 
-    #[inline]
-    fn take_buffered(&self) -> Option<T> {
-        self.channel.is_buffered().then(|| self.channel.try_recv().ok())?
+    fn recv_for_thread(&self) -> RecvFuture<'_, T> {
+        RecvFuture { channel: &self.channel, place: Place::blocking() }
     }
 }
 

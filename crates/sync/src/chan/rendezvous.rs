@@ -219,7 +219,7 @@ impl<T> Rendezvous<T> {
         place: &mut Place,
         cx: &Context<'_>,
     ) -> Poll<Result<T, Closed>> {
-        let taker = Origin::of(cx.waker());
+        let taker = if place.is_blocking { Origin::UNKNOWN } else { Origin::of(cx.waker()) };
         poll(&self.may_recv, WaitReason::ChannelReceive, place, cx, |place, arm, waker| {
             self.recv(place, taker, arm, waker)
         })

@@ -92,9 +92,6 @@ impl<T> Sender<T> {
     /// If the channel is closed. The error holds the message.
     #[inline]
     pub fn send_blocking(&self, message: T) -> Result<(), SendError<T>> {
-        if !self.channel.is_buffered() {
-            return blocking::wait(self.send(message));
-        }
         match self.try_send(message) {
             Ok(()) => Ok(()),
             Err(TrySendError::Full(message)) => blocking::wait(self.send(message)),

@@ -367,3 +367,20 @@ fn callers_that_share_a_no_op_waker_receive_in_order() {
     drop(dropped);
     assert_eq!((rx.try_recv(), sender.finish()), (Ok(2), Ok(())));
 }
+
+#[test]
+fn blocking_callers_that_share_a_thread_receive_in_order() {
+    let _limit = time_limit();
+    let (tx, rx) = bounded(0);
+    let dropped = Task::parked(rx.recv());
+    tx.send_blocking_timeout(1, BRIEF).unwrap();
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            std::thread::sleep(BRIEF);
+            tx.send_blocking(2)
+        });
+        assert_eq!(rx.recv_blocking(), Ok(1));
+        drop(dropped);
+        assert_eq!(rx.recv_blocking(), Ok(2));
+    });
+}

@@ -13,3 +13,4 @@ mod misuse;
 mod select;
 mod signal;
 mod task;
+mod wait_reason;
