@@ -103,7 +103,7 @@ impl<T> Handed<T> {
             return self.pop_for(taker).or_else(|| self.pop());
         }
         self.owed.front().filter(|debt| debt.leases_left == 0)?;
-        self.pop_for(taker).inspect(|_| drop(self.owed.pop_front()))
+        self.pop_for(taker).inspect(|_| _ = self.owed.pop_front())
     }
 
     /// Lets older messages go first: returns one of those in exchange for `message`, if it can.

@@ -349,9 +349,9 @@ impl<T, W: Default> Front<'_, T, W> {
         let Self { queue, head, received } = self;
         finally(
             head,
-            // SAFETY: `received < readable`, so the slot holds a message, and the head is locked.
             #[inline(always)]
             |head| {
+                // SAFETY: `received < readable`, so the slot holds a message, and the head is locked.
                 head.ring.slot(received).with_mut(|slot| wrap(unsafe { slot.cast::<T>().read() }))
             },
             #[inline(always)]

@@ -16,10 +16,12 @@
 //! The claim publishes no data, so its operations are relaxed. A peer changes it under the
 //! channel's lock, and a parked arm takes that lock to learn what became of it.
 
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock};
+use std::cell::{Cell, OnceCell};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::fence;
 
-use crate::shim::AtomicUsize;
+use crate::shim::{AtomicUsize, LOOM};
 
 const OPEN: usize = usize::MAX;
 const HELD: usize = usize::MAX - 1;
@@ -42,31 +44,50 @@ impl Claim {
     }
 }
 
-/// A select's own reference to its claim, which is made when the first rendezvous parks.
-#[derive(Default)]
-pub(super) struct LazyClaim(OnceLock<Arc<Claim>>);
+thread_local! {
+    /// The claim of the last select that ended on this thread, which saves the next an allocation.
+    static SPARE: Cell<Option<Arc<Claim>>> = const { Cell::new(None) };
+}
 
-impl LazyClaim {
-    #[inline]
-    pub(super) fn get(&self) -> Option<&Arc<Claim>> {
-        self.0.get()
+impl Claim {
+    fn held() -> Arc<Self> {
+        let spare = SPARE.try_with(Cell::take).ok().flatten();
+        // A borrowed arm may have a stake in it still.
+        let Some(claim) = spare.filter(|claim| Arc::strong_count(claim) == 1) else {
+            return Arc::new(Self(AtomicUsize::new(HELD)));
+        };
+        // Acquire: pairs with the drop of the last stake, so that its peer has done with the claim.
+        fence(Acquire);
+        claim.0.store(HELD, Relaxed);
+        claim
     }
 
-    /// Only call this while the select is polling.
-    #[inline]
-    pub(super) fn stake(&self, arm: usize) -> Stake {
-        let claim = self.0.get_or_init(|| Arc::new(Claim(AtomicUsize::new(HELD))));
-        Stake { claim: Arc::clone(claim), arm }
+    /// Ends a select. Keeps peers off its borrowed arms, also if it was cancelled.
+    pub(super) fn end(self: Arc<Self>) {
+        self.0.store(HELD, Relaxed);
+        if !LOOM {
+            let _ = SPARE.try_with(|spare| spare.replace(Some(self)));
+        }
     }
 }
 
-impl Drop for LazyClaim {
-    /// Keeps peers off the borrowed arms of a cancelled select.
+/// The claim of a select that is polling, which is made when the first rendezvous parks.
+pub(super) struct LazyClaim(OnceCell<Arc<Claim>>);
+
+impl LazyClaim {
     #[inline]
-    fn drop(&mut self) {
-        if let Some(claim) = self.get() {
-            claim.0.store(HELD, Relaxed);
-        }
+    pub(super) fn new(claim: Option<Arc<Claim>>) -> Self {
+        Self(claim.map_or_else(OnceCell::new, OnceCell::from))
+    }
+
+    #[inline]
+    pub(super) fn into_inner(self) -> Option<Arc<Claim>> {
+        self.0.into_inner()
+    }
+
+    #[inline]
+    pub(super) fn stake(&self, arm: usize) -> Stake {
+        Stake { claim: Arc::clone(self.0.get_or_init(Claim::held)), arm }
     }
 }
 
@@ -79,7 +100,7 @@ pub(crate) struct Stake {
 impl Stake {
     #[inline]
     pub(super) fn is_in(&self, claim: &LazyClaim) -> bool {
-        claim.get().is_some_and(|claim| Arc::ptr_eq(claim, &self.claim))
+        claim.0.get().is_some_and(|claim| Arc::ptr_eq(claim, &self.claim))
     }
 
     /// Tries to make this arm the one that takes effect. Either way the caller must unlist it.

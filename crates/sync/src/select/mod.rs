@@ -9,6 +9,7 @@ mod order;
 mod scope;
 
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll, Waker, ready};
 
 use wakep_context::budget::{self, Budget};
@@ -41,7 +42,17 @@ pub struct Select<F, const N: usize> {
     enabled: [bool; N],
     biased: bool,
     has_default: bool,
-    claim: LazyClaim,
+    /// Made when the first rendezvous parks.
+    claim: Option<Arc<Claim>>,
+}
+
+impl<F, const N: usize> Drop for Select<F, N> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(claim) = self.claim.take() {
+            claim.end();
+        }
+    }
 }
 
 impl<F, const N: usize> Unpin for Select<F, N> {}
@@ -53,34 +64,40 @@ where
     /// Selects among the arms that are `enabled`.
     #[inline]
     pub fn new(enabled: [bool; N], biased: bool, has_default: bool, poll_arm: F) -> Self {
-        Self { poll_arm, enabled, biased, has_default, claim: LazyClaim::default() }
+        Self { poll_arm, enabled, biased, has_default, claim: None }
     }
 
     /// Makes both passes while it holds the claim.
     #[inline]
     fn poll_arms(&mut self, allowance: &mut Allowance, cx: &mut Context<'_>) -> Option<T> {
         // An arm that a peer has completed goes first, so that no other can take effect too.
-        let won = self.claim.get().and_then(|claim| claim.hold());
-        let scope = Scope::new(cx, &self.claim);
+        let won = self.claim.as_deref().and_then(Claim::hold);
+        let claim = LazyClaim::new(self.claim.take());
+        let scope = Scope::new(cx, &claim);
         let mut order = Shuffle::<N>::new(self.biased, won);
         let mut has_skipped = [false; N];
-        scope.enter(|| {
-            // One call of `poll_arm` serves both passes, so that the arms are inlined once.
-            for step in 0..if self.has_default { N } else { 2 * N } {
-                let is_probe = step < N;
-                let arm = if is_probe { order.draw(step) } else { step - N };
-                if !(if is_probe { self.enabled[arm] } else { has_skipped[arm] }) {
-                    continue;
+        let output = scope.enter(
+            #[inline(always)]
+            || {
+                // One call of `poll_arm` serves both passes, so that the arms are inlined once.
+                for step in 0..if self.has_default { N } else { 2 * N } {
+                    let is_probe = step < N;
+                    let arm = if is_probe { order.draw(step) } else { step - N };
+                    if !(if is_probe { self.enabled[arm] } else { has_skipped[arm] }) {
+                        continue;
+                    }
+                    scope.begin_arm(arm, is_probe);
+                    match allowance.grant(|| (self.poll_arm)(arm, cx)) {
+                        Poll::Ready(Some(output)) => return Some(output),
+                        Poll::Ready(None) => self.enabled[arm] = false,
+                        Poll::Pending => has_skipped[arm] = scope.has_skipped(),
+                    }
                 }
-                scope.begin_arm(arm, is_probe);
-                match allowance.grant(|| (self.poll_arm)(arm, cx)) {
-                    Poll::Ready(Some(output)) => return Some(output),
-                    Poll::Ready(None) => self.enabled[arm] = false,
-                    Poll::Pending => has_skipped[arm] = scope.has_skipped(),
-                }
-            }
-            None
-        })
+                None
+            },
+        );
+        self.claim = claim.into_inner();
+        output
     }
 }
 
@@ -103,7 +120,7 @@ where
         if self.has_default {
             return Poll::Ready(Outcome::NoneReady);
         }
-        if self.claim.get().is_some_and(|claim| Claim::open(claim)) {
+        if self.claim.as_deref().is_some_and(Claim::open) {
             cx.waker().wake_by_ref();
         }
         wait::note(WaitReason::Select);

@@ -38,11 +38,11 @@ pub(super) struct Shuffle<const N: usize> {
 impl<const N: usize> Shuffle<N> {
     #[inline]
     pub(super) fn new(biased: bool, first: Option<usize>) -> Self {
-        let mut arms = std::array::from_fn(|arm| arm as u32);
-        if let Some(first) = first {
-            arms.copy_within(..first, 1);
-            arms[0] = first as u32;
-        }
+        let front = first.unwrap_or(0) as u32;
+        let arms = std::array::from_fn(|step| match step as u32 {
+            0 => front,
+            step => step - u32::from(step <= front),
+        });
         let settled = if biased || crate::shim::LOOM { N } else { usize::from(first.is_some()) };
         Self { arms, settled }
     }
