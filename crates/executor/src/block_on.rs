@@ -69,9 +69,9 @@ impl Root {
 
     /// Returns once a wake has come, and clears it.
     fn sleep(&self, scheduler: &Scheduler) {
-        let woken = || self.state.load(Relaxed) == WOKEN;
+        let (reason, woken) = (wait::take(), || self.state.load(Relaxed) == WOKEN);
         if !woken() {
-            self.wait.note(wait::take(), clock::now());
+            self.wait.note(reason, clock::now());
         }
         // Even if it has only yielded: the future may be waiting for a task on this thread's P.
         handoff::release_processor();
@@ -143,6 +143,8 @@ impl Drop for Listing<'_> {
     fn drop(&mut self) {
         self.scheduler.roots.0.lock().retain(|other| !Arc::ptr_eq(other, &self.root));
         ACTIVE_IN.set(self.was_active_in);
+        // A reason that the last poll noted must not pass to the next wait on this thread.
+        wait::take();
         if self.counted {
             self.scheduler.lower_activity();
         }

@@ -96,8 +96,10 @@ fn timeouts_and_intervals_follow_it() {
         let start = Instant::now();
         timeout(HOUR, pending::<()>()).await.unwrap_err();
         timeout(2 * HOUR, sleep(HOUR)).await.unwrap();
+        let (unread, _receiver) = wakep::chan::bounded(0);
+        unread.send_timeout((), HOUR).await.unwrap_err();
         let mut ticks = interval(HOUR);
-        for hours in 2..200 {
+        for hours in 3..200 {
             assert_eq!(ticks.tick().await, start + hours * HOUR);
         }
     });
