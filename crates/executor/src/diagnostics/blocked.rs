@@ -73,7 +73,7 @@ impl BlockedPoll {
     /// For a poll that `machine` is in, or has only just left.
     pub(super) fn new(poll: &TimedPoll, machine: &MachineStatus, threshold: Nanos) -> Self {
         let (task, duration) = (&poll.task, poll.end - poll.start);
-        let usage = machine.witness.baseline.usage_since(&machine.probe);
+        let usage = machine.witness.baseline.usage_in(poll, &machine.probe);
         let cause = usage.map(|usage| BlockedCause::of(duration, usage, threshold));
         Self {
             id: task.id,

@@ -108,3 +108,12 @@ impl ThreadProbe {
         head.get(name_end + 2).map(|state| matches!(state, b'S' | b'D'))
     }
 }
+
+#[allow(clippy::useless_conversion, reason = "a `long` has 32 bits on some systems")]
+pub(crate) fn own_sleeps() -> Option<i64> {
+    let mut usage = MaybeUninit::<libc::rusage>::zeroed();
+    // SAFETY: `usage` is valid for a write.
+    let error = unsafe { libc::getrusage(libc::RUSAGE_THREAD, usage.as_mut_ptr()) };
+    // SAFETY: it holds only integers, and began as zeros.
+    (error == 0).then(|| unsafe { usage.assume_init() }.ru_nvcsw.into())
+}

@@ -4,7 +4,8 @@
 //!   on the heavy side where the system allows.
 //! - `Alarm`: a timer that one thread sleeps on and any thread can set.
 //! - `ThreadProbe`: what another thread can learn about a thread.
-//! - `on_sigquit`.
+//! - `own_sleeps`: how often the calling thread has gone to sleep.
+//! - `on_sigquit`: a call after each SIGQUIT.
 
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
@@ -12,5 +13,5 @@ mod os;
 mod sigquit;
 
 #[cfg_attr(all(test, wakep_loom), allow(unused_imports))]
-pub(crate) use os::{Alarm, ThreadProbe, heavy_fence, light_fence, prepare};
+pub(crate) use os::{Alarm, ThreadProbe, heavy_fence, light_fence, own_sleeps, prepare};
 pub(crate) use sigquit::on_sigquit;

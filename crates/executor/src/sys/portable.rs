@@ -68,3 +68,7 @@ impl ThreadProbe {
         None
     }
 }
+
+pub(crate) fn own_sleeps() -> Option<i64> {
+    None
+}

@@ -110,7 +110,7 @@ fn stderr_gets_the_name_site_and_cause() {
         assert_tame(&stderr);
         for (name, cause) in [("FORGED", BlockedCause::Slept), ("cruncher", BlockedCause::Computed)]
         {
-            let line = stderr.lines().find(|line| line.contains(name)).expect(&stderr);
+            let line = stderr.lines().rfind(|line| line.contains(name)).expect(&stderr);
             assert!(line.starts_with("wakep: blocked: task "), "{line}");
             assert!(line.contains(&format!(", spawned at {}:", file!())), "{line}");
             assert!(line.contains(&format!(", {} for ", found(cause))), "{line}");
