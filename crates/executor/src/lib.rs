@@ -31,6 +31,7 @@ mod run_queue;
 mod runtime;
 mod scheduler;
 mod shutdown;
+mod sighting;
 mod steal;
 mod sys;
 pub mod task;

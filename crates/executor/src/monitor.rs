@@ -10,22 +10,20 @@
 //! | computes | a slice of CPU time in this poll | after [`SLICE`] |
 //! | waits for a core, or is stopped | neither | never: another thread would wait too |
 //!
-//! Blockers come in bursts, so for a while after a sleeper's hand-off, one look is enough for a
-//! task from the same spawn site that is found asleep.
+//! Culprits come in bursts. For a while after a hand-off, a task from the same spawn site needs only
+//! one look if it sleeps, and gets a shorter slice if it computes.
 //!
 //! Where the system tells less, wall time stands in for CPU time.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::task::Waker;
 
 use wakep_reactor::Instant;
 
 use crate::clock::{self, MICROSECOND, MILLISECOND, Nanos};
 use crate::handoff::HandoffKind;
-use crate::machine::MachineStatus;
-use crate::processor::ProcessorStatus;
 use crate::scheduler::Scheduler;
+use crate::sighting::Sighting;
 use crate::sys::Alarm;
 use crate::task::Site;
 
@@ -44,19 +42,11 @@ const OVERDUE: Nanos = 100 * MICROSECOND;
 /// The CPU time for which a poll may keep others waiting.
 const SLICE: Nanos = 2 * MILLISECOND;
 
-/// What the monitor saw of a P whose tick was overdue.
-struct Sighting {
-    machine: Arc<MachineStatus>,
-    site: Site,
-    polls: u64,
-    /// Tasks stolen so far, by all Ps.
-    steals: u64,
-    announcements: u32,
-    at: Nanos,
-    cpu_time: Option<Nanos>,
-    /// The thread's CPU time, or else the wall time, when this poll was first seen.
-    slice_start: Nanos,
-}
+/// The same for a task from a site that has used up a slice within [`GRUDGE`].
+const SHORT_SLICE: Nanos = SLICE / 8;
+
+/// Long enough for the next such task to get a core on a busy machine.
+const GRUDGE: Nanos = 10 * MILLISECOND;
 
 pub(crate) struct Monitor<'a> {
     scheduler: &'a Scheduler,
@@ -64,6 +54,8 @@ pub(crate) struct Monitor<'a> {
     last_handoff: Nanos,
     /// Where the task of that hand-off was spawned, if it did not compute.
     suspect: Option<Site>,
+    /// The last task that computed for a whole slice: where it was spawned, and when that was.
+    hog: Option<(Site, Nanos)>,
     /// Once the current look has freed a P: the queued tasks that no freed P will go to.
     backlog: Option<usize>,
     wakers: Vec<Waker>,
@@ -79,6 +71,7 @@ impl<'a> Monitor<'a> {
             sightings,
             last_handoff,
             suspect: None,
+            hog: None,
             backlog: None,
             wakers: Vec::new(),
         };
@@ -103,6 +96,8 @@ impl<'a> Monitor<'a> {
         let interval = |last_handoff: Nanos| ((now - last_handoff) / BACKOFF).clamp(QUICK, PERIOD);
         let overdue = OVERDUE.min(interval(self.last_handoff) - QUICK);
         self.suspect.take_if(|_| now - self.last_handoff >= PERIOD);
+        self.hog.take_if(|(_, since)| now - *since >= GRUDGE);
+        let hog = self.hog.map(|(site, _)| site);
         let steals = self.scheduler.processors.iter().map(|it| it.progress.steals.get()).sum();
         let mut confirm_soon = false;
         self.backlog = None;
@@ -117,7 +112,8 @@ impl<'a> Monitor<'a> {
             let handoff = match before {
                 Some(before) if before.polls == seen.polls => {
                     seen.slice_start = before.slice_start;
-                    self.relieve(index, &seen, before.steals, || seen.diagnose(&before))
+                    let slice = if hog == Some(seen.site) { SHORT_SLICE } else { SLICE };
+                    self.relieve(index, &seen, before.steals, || seen.diagnose(&before, slice))
                 }
                 _ if self.repeats_offence(&seen) => {
                     self.relieve(index, &seen, steals, || Some(seen.kind_of_sleep()))
@@ -136,6 +132,9 @@ impl<'a> Monitor<'a> {
                 let backlog = self.backlog.unwrap_or_else(|| self.scheduler.queued());
                 self.backlog = Some(backlog.saturating_sub(1));
                 self.suspect = (kind != HandoffKind::Computing).then_some(seen.site);
+                if kind == HandoffKind::Computing && hog != Some(seen.site) {
+                    self.hog = Some((seen.site, now));
+                }
                 continue;
             }
             self.sightings[index] = Some(seen);
@@ -206,52 +205,5 @@ impl<'a> Monitor<'a> {
         scheduler.poll_io(&mut self.wakers);
         wakep_reactor::wake_all(&mut self.wakers);
         !scheduler.idle.is_all_busy()
-    }
-}
-
-impl Sighting {
-    /// `None` unless the P's holder is in a poll.
-    fn of(processor: &ProcessorStatus, at: Nanos, steals: u64) -> Option<Self> {
-        let machine = processor.holder.lock().clone()?;
-        let (_, site) = machine.activity.running()?;
-        let cpu_time = machine.probe.cpu_time();
-        Some(Self {
-            site,
-            polls: processor.progress.polls.get(),
-            announcements: machine.activity.announcements.load(Relaxed),
-            steals,
-            at,
-            cpu_time,
-            slice_start: cpu_time.unwrap_or(at),
-            machine,
-        })
-    }
-
-    fn is_announced(&self) -> bool {
-        self.announcements % 2 == 1
-    }
-
-    fn kind_of_sleep(&self) -> HandoffKind {
-        if self.is_announced() { HandoffKind::Announced } else { HandoffKind::Sleeping }
-    }
-
-    /// How much of the time since `before` the thread spent on a core.
-    fn busy_percent(&self, before: &Self) -> Option<Nanos> {
-        Some((self.cpu_time? - before.cpu_time?) * 100 / (self.at - before.at).max(1))
-    }
-
-    /// Why the poll, which was also seen `before`, should lose its P.
-    fn diagnose(&self, before: &Self) -> Option<HandoffKind> {
-        let mostly_off_core = self.busy_percent(before).is_some_and(|percent| percent < 50);
-        // Without the run state, only a long time off the core tells sleep from preemption.
-        let asleep = || self.machine.probe.is_asleep().unwrap_or(self.at - before.at >= PERIOD);
-        if self.is_announced() && self.announcements == before.announcements {
-            Some(HandoffKind::Announced)
-        } else if mostly_off_core && asleep() {
-            Some(HandoffKind::Sleeping)
-        } else {
-            let used = self.cpu_time.unwrap_or(self.at) - self.slice_start;
-            (used >= SLICE).then_some(HandoffKind::Computing)
-        }
     }
 }

@@ -26,6 +26,9 @@ const MAX_STRIDE: u32 = 128;
 /// How long a lane's turn lasts while others have tasks.
 const SLICE: Nanos = 50 * MICROSECOND;
 
+/// A turn that lasts this long ended in a long poll.
+const OVERRUN: Nanos = 4 * SLICE;
+
 /// How often a busy P polls for I/O: rarely enough that the system call costs under 1%.
 const IO_INTERVAL: Nanos = 150 * MICROSECOND;
 
@@ -226,9 +229,10 @@ impl Processor {
 
     /// Ends a tick, once timers and I/O have queued their tasks.
     pub(crate) fn end_turn_if_over(&mut self, now: Nanos, global: &GlobalQueue) {
-        if now - self.turn_started >= SLICE {
+        let lasted = now - self.turn_started;
+        if lasted >= SLICE {
             self.turn_started = now;
-            self.queue.next_turn(&self.status.queue, global);
+            self.queue.next_turn(&self.status.queue, global, lasted >= OVERRUN);
         }
     }
 

@@ -13,7 +13,8 @@
 //! waited before, such as an accept loop, uses it only when no other spawn is queued, so its
 //! children start in order under overload.
 //!
-//! The lanes take turns in slices of time, so a flood in one delays another by a few slices.
+//! The lanes take turns in slices of time, so a flood in one delays another by a few slices. After a
+//! long poll, woken tasks get an extra turn first, or they would wait for one in every lane.
 //!
 //! Taking a task that a thief could also take costs an atomic read-modify-write, so two places are
 //! *hidden* from thieves: the run-next slot and, while every P is busy with short polls, the yielded
@@ -64,6 +65,11 @@ const LANES: [Lane; 5] =
 /// Repeats a steal until it succeeds or finds the queue empty.
 fn settle<T>(steal: impl FnMut() -> Steal<T>) -> Option<T> {
     iter::repeat_with(steal).find(|attempt| !attempt.is_retry()).and_then(Steal::success)
+}
+
+/// Moves a batch from a global lane to a local one, and says whether there was any.
+fn import(from: &Injector<Runnable>, to: &Worker<Runnable>) -> bool {
+    !from.is_empty() && settle(|| from.steal_batch_with_limit(to, STEAL_LIMIT)).is_some()
 }
 
 /// The global lanes.
@@ -137,6 +143,8 @@ pub(crate) struct LocalQueue {
     serving: Lane,
     /// The index in `LANES` of the lane that had the last turn.
     turn: usize,
+    /// The lane whose turn it is, while woken tasks have their extra one.
+    deferred: Option<Lane>,
     nested_turns: u32,
     run_next_streak: u32,
     /// Tasks nested in this turn. They go first, whichever lane's turn it is.
@@ -166,6 +174,7 @@ impl LocalQueue {
             spawned: Worker::new_fifo(),
             serving: Lane::Woken,
             turn: 0,
+            deferred: None,
             nested_turns: 0,
             run_next_streak: 0,
             descent: 0,
@@ -323,8 +332,10 @@ impl LocalQueue {
     }
 
     fn pop_any_lane(&mut self, global: &GlobalQueue) -> Option<Runnable> {
-        [Lane::Woken, Lane::Spawned, Lane::Nested]
+        self.deferred
+            .take()
             .into_iter()
+            .chain([Lane::Woken, Lane::Spawned, Lane::Nested])
             .find_map(|lane| self.pop_lane(lane, global).inspect(|_| self.serving = lane))
     }
 
@@ -351,20 +362,20 @@ impl LocalQueue {
         }
     }
 
-    /// Gives the next lane that has a task its turn.
-    pub(crate) fn next_turn(&mut self, remote: &RemoteQueue, global: &GlobalQueue) {
+    /// Gives the next lane that has a task its turn. `overran` says that a long poll ended the last.
+    pub(crate) fn next_turn(&mut self, remote: &RemoteQueue, global: &GlobalQueue, overran: bool) {
         self.close_batch();
         if self.len() == 0 {
             // The search for work takes global tasks in batches, which is cheaper.
             return;
         }
+        if let Some(lane) = self.deferred.take() {
+            return self.serve(lane);
+        }
         let mut after = (1..=LANES.len()).map(|step| (self.turn + step) % LANES.len());
         let Some(turn) = after.find(|&turn| self.has_task(LANES[turn], global)) else { return };
-        (self.turn, self.serving, self.descent) = (turn, LANES[turn], 0);
-        if let Some(task) = self.next.take() {
-            self.push_woken(task);
-            self.mirror_hidden();
-        }
+        self.turn = turn;
+        self.serve(LANES[turn]);
         if self.serving == Lane::Nested {
             self.nested_turns = self.nested_turns.wrapping_add(1);
             if self.nested_turns.is_multiple_of(OLDEST_NESTED_EVERY)
@@ -373,13 +384,23 @@ impl LocalQueue {
                 self.nested.push(oldest);
             }
         }
+        if overran {
+            import(&global.woken, &self.woken);
+            let lane = std::mem::replace(&mut self.serving, Lane::Woken);
+            self.deferred = Some(lane).filter(|&lane| lane != Lane::Woken);
+        }
+    }
+
+    fn serve(&mut self, lane: Lane) {
+        (self.serving, self.descent) = (lane, 0);
+        if let Some(task) = self.next.take() {
+            self.push_woken(task);
+            self.mirror_hidden();
+        }
     }
 
     /// Moves a batch from each global lane here, and says whether there was any.
     pub(crate) fn import(&mut self, global: &GlobalQueue) -> bool {
-        let import = |from: &Injector<Runnable>, to| {
-            !from.is_empty() && settle(|| from.steal_batch_with_limit(to, STEAL_LIMIT)).is_some()
-        };
         import(&global.woken, &self.woken) | import(&global.spawned, &self.spawned)
     }
 
