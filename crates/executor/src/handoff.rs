@@ -21,7 +21,7 @@ use crate::tenure::Verdict;
 const COMPUTING_PER_PROCESSOR: usize = 4;
 
 /// How often, at that cap, the detached threads are checked for having gone to sleep.
-const REVIEW_INTERVAL: Nanos = 10 * MILLISECOND;
+const REVIEW_INTERVAL: Nanos = 20 * MILLISECOND;
 
 /// Where the system does not tell, a poll that has been detached this long is taken to sleep.
 const PRESUMED_ASLEEP: Nanos = 100 * MILLISECOND;
@@ -94,14 +94,18 @@ impl Scheduler {
         seized.flatten().map(|processor| self.pass_on(processor)).is_some()
     }
 
+    pub(crate) fn is_at_computing_cap(&self) -> bool {
+        *self.handoffs.0.lock().detached(HandoffKind::Computing)
+            >= COMPUTING_PER_PROCESSOR * self.processors.len()
+    }
+
     fn is_within_caps(&self, kind: HandoffKind) -> bool {
-        let computing_cap = COMPUTING_PER_PROCESSOR * self.processors.len();
         let [_, sleeping, computing] = self.handoffs.0.lock().detached;
         match kind {
             HandoffKind::Announced => true,
             _ if sleeping + computing >= self.config.max_handoff_threads => false,
             HandoffKind::Sleeping => true,
-            HandoffKind::Computing => computing < computing_cap || self.review_computing(),
+            HandoffKind::Computing => !self.is_at_computing_cap() || self.review_computing(),
         }
     }
 

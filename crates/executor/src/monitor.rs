@@ -30,6 +30,10 @@ use crate::task::Site;
 /// The time between looks when nothing has lately been found.
 const PERIOD: Nanos = MILLISECOND;
 
+/// While no more computing threads are allowed, how often one that holds a P is checked for having
+/// gone to sleep. The check takes CPU time from it, and the cores are all in use.
+const CAPPED_PERIOD: Nanos = 8 * MILLISECOND;
+
 /// The least time between looks, which is also the shortest call that loses its P.
 const QUICK: Nanos = 20 * MICROSECOND;
 
@@ -93,8 +97,7 @@ impl<'a> Monitor<'a> {
     /// Looks at every P, and returns the time until the next look.
     fn look(&mut self) -> Nanos {
         let now = clock::now();
-        let interval = |last_handoff: Nanos| ((now - last_handoff) / BACKOFF).clamp(QUICK, PERIOD);
-        let overdue = OVERDUE.min(interval(self.last_handoff) - QUICK);
+        let overdue = OVERDUE.min(self.interval(now) - QUICK);
         self.suspect.take_if(|_| now - self.last_handoff >= PERIOD);
         self.hog.take_if(|(_, since)| now - *since >= GRUDGE);
         let hog = self.hog.map(|(site, _)| site);
@@ -113,7 +116,11 @@ impl<'a> Monitor<'a> {
                 Some(before) if before.polls == seen.polls => {
                     seen.slice_start = before.slice_start;
                     let slice = if hog == Some(seen.site) { SHORT_SLICE } else { SLICE };
-                    self.relieve(index, &seen, before.steals, || seen.diagnose(&before, slice))
+                    let rests = self.scheduler.is_at_computing_cap()
+                        && seen.has_computed(SLICE)
+                        && seen.at / CAPPED_PERIOD == before.at / CAPPED_PERIOD;
+                    let diagnose = || if rests { None } else { seen.diagnose(&before, slice) };
+                    self.relieve(index, &seen, before.steals, diagnose)
                 }
                 _ if self.repeats_offence(&seen) => {
                     self.relieve(index, &seen, steals, || Some(seen.kind_of_sleep()))
@@ -139,14 +146,20 @@ impl<'a> Monitor<'a> {
             }
             self.sightings[index] = Some(seen);
         }
-        if self.backlog.is_some() {
+        if self.backlog.is_some() && self.suspect.is_some() {
             // A hand-off takes about as long as the next M needs to get stuck in its turn.
             QUICK - (clock::now() - now)
         } else if confirm_soon {
             QUICK
         } else {
-            interval(self.last_handoff)
+            self.interval(now)
         }
+    }
+
+    /// The time between looks that find nothing. No hog is found sooner than a slice after the last.
+    fn interval(&self, now: Nanos) -> Nanos {
+        let least = if self.hog.is_some() && self.suspect.is_none() { SHORT_SLICE } else { QUICK };
+        ((now - self.last_handoff) / BACKOFF).clamp(least, PERIOD)
     }
 
     /// Whether a poll from the suspect's site sleeps too. One that does not clears the site, since

@@ -52,6 +52,10 @@ impl Sighting {
         if self.is_announced() { HandoffKind::Announced } else { HandoffKind::Sleeping }
     }
 
+    pub(crate) fn has_computed(&self, span: Nanos) -> bool {
+        self.cpu_time.unwrap_or(self.at) - self.slice_start >= span
+    }
+
     /// How much of the time since `before` the thread spent on a core.
     pub(crate) fn busy_percent(&self, before: &Self) -> Option<Nanos> {
         Some((self.cpu_time? - before.cpu_time?) * 100 / (self.at - before.at).max(1))
@@ -67,8 +71,7 @@ impl Sighting {
         } else if mostly_off_core && asleep() {
             Some(HandoffKind::Sleeping)
         } else {
-            let used = self.cpu_time.unwrap_or(self.at) - self.slice_start;
-            (used >= slice).then_some(HandoffKind::Computing)
+            self.has_computed(slice).then_some(HandoffKind::Computing)
         }
     }
 }
