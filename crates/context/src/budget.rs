@@ -74,6 +74,18 @@ pub fn try_spend() -> bool {
     })
 }
 
+/// Charges `operations` more, or what is left, for an operation that should make its task yield
+/// sooner.
+#[inline]
+pub fn surcharge(operations: u32) {
+    LEFT.with(|left| match left.get() {
+        Budget(units) if units > REFUSALS => {
+            left.set(Budget(REFUSALS.max(units.saturating_sub(operations))));
+        }
+        _ => {}
+    });
+}
+
 #[cold]
 fn refuse(cx: &mut Context<'_>) -> Poll<()> {
     let Budget(left) = LEFT.get();
@@ -95,6 +107,19 @@ mod tests {
     #[test]
     fn a_thread_outside_the_runtime_is_never_refused() {
         assert_eq!(run_of(true), 10_000);
+    }
+
+    #[test]
+    fn a_surcharge_brings_the_first_refusal_forward_and_no_further() {
+        let after = |budget, operations| {
+            with(budget, || {
+                surcharge(operations);
+                LEFT.get()
+            })
+        };
+        assert_eq!(with(after(Budget::FULL, 8), || run_of(true)), OPERATIONS as usize - 8);
+        assert_eq!(after(Budget::FULL, u32::MAX), Budget::SPENT);
+        assert_eq!(after(Budget::UNLIMITED, 8), Budget::UNLIMITED);
     }
 
     #[test]

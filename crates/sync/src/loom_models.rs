@@ -202,6 +202,21 @@ fn a_lease_may_run_out_at_any_moment() {
 }
 
 #[test]
+fn a_lease_frees_whoever_waits_behind_an_abandoned_waiter() {
+    model(3, || {
+        let permits = Arc::new(Permits::new(0, 1));
+        let other = Arc::clone(&permits);
+        let mut abandoned = permits.acquire(1);
+        assert!(poll(Pin::new(&mut abandoned)).is_pending());
+        let behind = spawn(move || block_on(other.acquire(1)));
+        permits.release(1);
+        // A promise made during a lease lasts for the next.
+        (0..2).for_each(|_| permits.expire_lease());
+        assert!(behind.join().unwrap());
+    });
+}
+
+#[test]
 fn a_wait_returns_only_after_all_the_work_even_as_the_group_is_reused() {
     model(3, || {
         let (group, work) = (WaitGroup::new(), Arc::new(Checked::new()));

@@ -97,6 +97,13 @@ macro_rules! either {
 /// The capacity of an unbounded channel, which no count of messages reaches.
 const UNBOUNDED: u64 = u64::MAX;
 
+/// While the queue has had to grow, a send costs one more operation for each so many bytes. Senders
+/// of large messages then yield sooner, so that the receivers keep up and no fresh memory is needed.
+const BACKLOG_BYTES_AN_OPERATION: usize = 16;
+
+/// Larger messages pay no more, so that a sender still makes several sends in each poll.
+const MAX_SURCHARGED_BYTES: usize = 512;
+
 impl<T> Channel<T> {
     /// A channel that counts one sender and one receiver.
     pub(super) fn new(capacity: Option<usize>) -> Self {
@@ -136,6 +143,11 @@ impl<T> Channel<T> {
             Self::Buffered(channel) => {
                 ready!(budget::poll_spend(cx));
                 if place.ticket.is_none() && channel.try_send(message).is_ok() {
+                    let surcharge =
+                        size_of::<T>().min(MAX_SURCHARGED_BYTES) / BACKLOG_BYTES_AN_OPERATION;
+                    if surcharge > 0 && channel.queue().has_backlog() {
+                        budget::surcharge(surcharge as u32);
+                    }
                     return Poll::Ready(Ok(()));
                 }
                 channel.poll_send(message, place, cx)

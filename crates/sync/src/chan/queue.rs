@@ -172,6 +172,12 @@ impl<T, W: Default> Queue<T, W> {
         self.is_closed.load(Acquire)
     }
 
+    /// Whether the receivers are more than a ring behind. Only a hint.
+    #[inline]
+    pub(super) fn has_backlog(&self) -> bool {
+        !LOOM && self.has_later.load(Relaxed)
+    }
+
     /// Refuses further pushes. Returns false if that was so already.
     pub(super) fn close(&self) -> bool {
         let _tail = self.tail.lock();
