@@ -17,7 +17,7 @@ pub(super) async fn read_whole(_: &Path) -> Option<io::Result<Vec<u8>>> {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct CachedReader;
+pub(super) struct CachedReader(());
 
 impl CachedReader {
     pub(super) fn read(&mut self, _: &File, _: &mut [u8]) -> Option<usize> {
