@@ -110,3 +110,20 @@ fn a_waker_whose_destructor_uses_the_same_source_does_not_deadlock() {
     assert!(read(&source, Waker::noop()).is_pending());
     assert_eq!(std::sync::Arc::strong_count(&source), 1);
 }
+
+#[test]
+fn a_reader_that_later_runs_out_of_room_is_woken_for_both_directions() {
+    let _limit = time_limit();
+    let (reactor, (source, mut peer)) = (reactor(ClockKind::Real), pair());
+    let source = Source::new(source.into_inner(), Interest::READABLE | Interest::WRITABLE).unwrap();
+    let ((reads, reader), (writes, writer)) = (Wakes::new(), Wakes::new());
+    assert!(read(&source, &reader).is_pending());
+    let (cx, mut sent) = (&mut Context::from_waker(&writer), 0);
+    while let Poll::Ready(count) = source.poll_write_with(cx, |mut io| io.write(&[0; 4096])) {
+        sent += count.unwrap();
+    }
+    peer.read_exact(&mut vec![0; sent]).unwrap();
+    peer.write_all(b"x").unwrap();
+    turn(&reactor);
+    assert_eq!((reads.count(), writes.count(), reactor.sources()), (1, 1, 1));
+}
