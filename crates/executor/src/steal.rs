@@ -1,4 +1,4 @@
-//! The search for work by an M whose P has none: timers, the global queue, other Ps, then I/O.
+//! The search for work by an M whose P has none: timers, the global queue, I/O, then other Ps.
 //!
 //! Taking tasks from a queue that another core is filling moves its cache lines back and forth,
 //! which slows that core by more than a tiny task is worth. So a thief whose last haul was used up
@@ -98,8 +98,7 @@ impl Machine {
     /// Looks everywhere once. A lost P counts as a find, so that the caller notices.
     fn look(&self, now: Nanos, poll_io: bool) -> Option<Find> {
         let scheduler = &*self.scheduler;
-        // Tasks that are queued anywhere have waited longer than I/O that nobody has fetched.
-        let poll_io = poll_io && scheduler.reactor.sources() > 0 && !scheduler.has_work();
+        let poll_io = poll_io && scheduler.global.is_empty();
         let woke = self.run_reactor(now, poll_io);
         let Some(mut processor) = self.holder.visit() else { return Some(Find::Queue) };
         processor.note_search(now, poll_io);
