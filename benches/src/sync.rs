@@ -1,10 +1,10 @@
 //! wakep's channels, `select!`, locks and wait group as contenders.
 
 use wakep::chan;
-use wakep::sync::WaitGroup;
+use wakep::sync::{Semaphore, WaitGroup};
 use wakep_benches_harness::{SUBJECT, Suite};
 use wakep_benches_workloads::runtime::Spawnable;
-use wakep_benches_workloads::sync::{self, channel, lock, select, threads, wait_group};
+use wakep_benches_workloads::sync::{self, channel, limit, lock, select, threads, wait_group};
 use wakep_benches_workloads::{self as workloads};
 
 use crate::contender::Wakep;
@@ -17,6 +17,7 @@ pub fn enter(suite: &mut Suite) {
         (move |n| tx.send_blocking(n).is_ok(), move || rx.recv_blocking().ok())
     });
     lock::enter::<Wakep, Mutex, RwLock>(suite, SUBJECT);
+    limit::enter::<Wakep, _, _, _, _>(suite, Semaphore::new, Semaphore::acquire_owned);
     wait_group::enter::<Wakep, Group>(suite);
 
     sync::enter_peers(suite);

@@ -105,7 +105,9 @@ async fn contend<R: Executor, L: Lock, const TIMED: bool>(lock: Arc<L>, plan: Pl
             assert!(*guard >= seen);
         }
         until_write -= 1;
-        plan.work.map(Work::run);
+        if let Some(work) = plan.work {
+            work.run();
+        }
     }
     longest
 }

@@ -4,6 +4,7 @@
 //! entered on the one that it is usually paired with.
 
 pub mod channel;
+pub mod limit;
 pub mod lock;
 pub mod select;
 pub mod threads;

@@ -4,12 +4,12 @@ use std::future::ready;
 use std::sync::Arc;
 
 use crossfire::{AsyncRx, AsyncTx, MAsyncRx, MAsyncTx, MTx, mpmc, mpsc, spsc};
-use tokio::sync::mpsc as tokio_mpsc;
+use tokio::sync::{Semaphore, mpsc as tokio_mpsc};
 use tokio_util::task::TaskTracker;
 use wakep_benches_harness::Suite;
 
 use super::channel::{self, Channel, Handles, Message, Received, Shape, cloned};
-use super::{lock, select, threads, wait_group};
+use super::{limit, lock, select, threads, wait_group};
 use crate::peers::{Smol, Tokio};
 use crate::runtime::Spawnable;
 
@@ -36,6 +36,7 @@ pub fn enter_peers(suite: &mut Suite) {
     enter_threads(suite);
     lock::enter::<Tokio, TokioMutex, TokioRwLock>(suite, "tokio");
     lock::enter::<Smol, SmolMutex, SmolRwLock>(suite, "async-lock");
+    limit::enter::<Tokio, _, _, _, _>(suite, Semaphore::new, Semaphore::acquire_owned);
     wait_group::enter::<Tokio, TaskTracker>(suite);
 }
 
@@ -95,7 +96,8 @@ impl<C: Channel> Channel for SharedReceiver<C> {
 
     fn open<M: Message>(shape: Shape) -> Handles<Self, M> {
         let (senders, mut receivers) = C::open(shape);
-        (senders, vec![Arc::new(receivers.remove(0).into()); shape.receivers])
+        let shared = Arc::new(receivers.remove(0).into());
+        (senders, vec![shared; shape.receivers])
     }
 
     fn send<M: Message>(

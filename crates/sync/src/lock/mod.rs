@@ -7,3 +7,4 @@ pub(crate) mod once_cell;
 pub(crate) mod permits;
 pub(crate) mod rwlock;
 pub(crate) mod semaphore;
+mod spin_record;

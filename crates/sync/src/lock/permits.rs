@@ -21,6 +21,7 @@ use wakep_context::budget;
 use wakep_context::wait::{self, WaitReason};
 
 use super::line::{Line, SharedLine};
+use super::spin_record::SpinRecord;
 use crate::lease::{self, Term};
 use crate::shim::{AtomicUsize, LOOM, const_fn};
 use crate::spin_lock::Backoff;
@@ -49,6 +50,7 @@ pub(crate) struct Permits {
     word: AtomicUsize,
     /// The most that can ever be free at once.
     ceiling: usize,
+    spins: SpinRecord,
     /// Made at the first contention.
     shared: OnceLock<Arc<SharedLine>>,
 }
@@ -57,7 +59,7 @@ impl Permits {
     const_fn! {
         pub(crate) fn new(free: usize, ceiling: usize) -> Self {
             let word = AtomicUsize::new(free << FLAG_BITS);
-            let permits = Self { word, ceiling, shared: OnceLock::new() };
+            let permits = Self { word, ceiling, spins: SpinRecord::new(), shared: OnceLock::new() };
             // Loom does not know that `OnceLock` synchronises.
             #[cfg(all(test, wakep_loom))]
             permits.shared();
@@ -232,15 +234,23 @@ impl Acquire<'_> {
         self.wanted
     }
 
-    /// Waits a little for a holder on another core, unless others have given that up already.
+    /// Waits a little for a holder on another core, unless others have given that up already or it
+    /// has lately been in vain.
     fn spin(&self) -> bool {
+        let Permits { word, spins, .. } = self.permits;
+        let is_open = || word.load(Relaxed) & (WAKE | BARRED | CLOSED) == 0;
+        if LOOM || !is_open() || !spins.may_spin() {
+            return false;
+        }
         let mut backoff = Backoff::default();
-        while self.permits.word.load(Relaxed) & (WAKE | BARRED | CLOSED) == 0 && backoff.spin() {
-            let word = self.permits.word.load(Relaxed);
-            if allows(word, self.wanted, BARRED) && self.permits.take_quickly(self.wanted) {
+        while is_open() && backoff.spin() {
+            let is_free = allows(word.load(Relaxed), self.wanted, BARRED);
+            if is_free && self.permits.take_quickly(self.wanted) {
+                spins.note_success();
                 return true;
             }
         }
+        spins.note_failure();
         false
     }
 
