@@ -1,9 +1,7 @@
 use std::io::ErrorKind;
-use std::pin::pin;
 use std::sync::Arc;
 
 use futures::future::try_join_all;
-use futures::poll;
 use wakep::net::UdpSocket;
 
 use crate::run;
@@ -53,7 +51,7 @@ fn a_refusal_wakes_the_receiver_and_the_socket_then_sleeps_again() {
         let (ours, deaf, mut buffer) = (bind().await, bind().await, [0; 8]);
         deaf.connect(deaf.local_addr().unwrap()).await.unwrap();
         ours.connect(deaf.local_addr().unwrap()).await.unwrap();
-        assert!(poll!(pin!(ours.recv(&mut buffer))).is_pending());
+        assert!(futures::poll!(std::pin::pin!(ours.recv(&mut buffer))).is_pending());
         ours.send(b"x").await.unwrap();
         assert_eq!(ours.recv(&mut buffer).await.unwrap_err().kind(), ErrorKind::ConnectionRefused);
         let wait =
