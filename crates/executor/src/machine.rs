@@ -223,6 +223,7 @@ impl Machine {
         self.recent_time.set(now);
         let io_is_due = processor.tick(now, scheduler.idle.is_all_busy());
         drop(processor);
+        scheduler.reassure_monitor(now);
         self.run_reactor(now, io_is_due);
         if let Some(mut processor) = self.holder.visit() {
             processor.end_turn_if_over(now, &scheduler.global);

@@ -26,9 +26,7 @@ use crate::scheduler::Scheduler;
 use crate::sighting::Sighting;
 use crate::sys::Alarm;
 use crate::task::Site;
-
-/// The time between looks when nothing has lately been found.
-const PERIOD: Nanos = MILLISECOND;
+use crate::watch::PERIOD;
 
 /// While no more computing threads are allowed, how often one that holds a P is checked for having
 /// gone to sleep. The check takes CPU time from it, and the cores are all in use.
@@ -51,6 +49,14 @@ const SHORT_SLICE: Nanos = SLICE / 8;
 
 /// Long enough for the next such task to get a core on a busy machine.
 const GRUDGE: Nanos = 10 * MILLISECOND;
+
+impl Scheduler {
+    /// Called by an M that has just ticked, or looked for work, at the time `now`.
+    #[inline]
+    pub(crate) fn reassure_monitor(&self, now: Nanos) {
+        self.watch.postpone(now, || !self.processors.iter().any(|it| it.is_overdue(now, OVERDUE)));
+    }
+}
 
 pub(crate) struct Monitor<'a> {
     scheduler: &'a Scheduler,
@@ -106,7 +112,7 @@ impl<'a> Monitor<'a> {
         self.backlog = None;
         for (index, processor) in self.scheduler.processors.iter().enumerate() {
             let before = self.sightings[index].take();
-            if processor.is_dormant() || now - processor.last_tick() < overdue {
+            if !processor.is_overdue(now, overdue) {
                 continue;
             }
             processor.nudge();

@@ -80,6 +80,11 @@ impl ProcessorStatus {
         self.dormant.load(Relaxed)
     }
 
+    /// Whether it is in use, but has gone `span` without a tick.
+    pub(crate) fn is_overdue(&self, now: Nanos, span: Nanos) -> bool {
+        !self.is_dormant() && now - self.last_tick() >= span
+    }
+
     pub(crate) fn last_tick(&self) -> Nanos {
         self.progress.last_tick.load(Relaxed)
     }

@@ -67,6 +67,7 @@ impl Machine {
             };
         self.recent_time.set(now);
         self.restocked.set(found);
+        scheduler.reassure_monitor(now);
         found
     }
 

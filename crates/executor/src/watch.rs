@@ -3,16 +3,25 @@
 //! Ms set and clear it themselves, so a runtime that wakes for a moment does not wake the monitor.
 //! Whoever changes the number of idle Ps calls in afterwards, and every decision reads that number
 //! under one lock, so the last one is right.
+//!
+//! Waking the monitor takes a core from a busy M. So just before a routine look, an M that finds
+//! every P well postpones it, and a healthy runtime never wakes the monitor.
 
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicI64};
 
 use parking_lot::Mutex;
 
-use crate::clock::{MICROSECOND, Nanos};
+use crate::clock::{self, MICROSECOND, MILLISECOND, Nanos};
 use crate::sys::Alarm;
+
+/// The time between routine looks, which are those when nothing has lately been found.
+pub(crate) const PERIOD: Nanos = MILLISECOND;
+
+/// How long before a routine look it may be postponed: long enough for some M to tick.
+const NOTICE: Nanos = 150 * MICROSECOND;
 
 /// From the end of idleness to the monitor's first look.
 const FIRST_LOOK: Nanos = 400 * MICROSECOND;
@@ -20,6 +29,8 @@ const FIRST_LOOK: Nanos = 400 * MICROSECOND;
 pub(crate) struct Watch {
     state: Mutex<State>,
     short_sleeps: AtomicBool,
+    /// From when the next look may be postponed, or `Nanos::MAX`. Written under the lock.
+    notice: AtomicI64,
 }
 
 struct State {
@@ -46,7 +57,14 @@ impl Watch {
     pub(crate) fn new() -> io::Result<(Self, Arc<Alarm>)> {
         let alarm = Arc::new(Alarm::new()?);
         let state = State { alarm: Some(alarm.clone()), on: false, stirred: false, duty: false };
-        Ok((Self { state: Mutex::new(state), short_sleeps: AtomicBool::new(false) }, alarm))
+        Ok((
+            Self {
+                state: Mutex::new(state),
+                short_sleeps: AtomicBool::new(false),
+                notice: AtomicI64::new(Nanos::MAX),
+            },
+            alarm,
+        ))
     }
 
     /// Sees to it that the monitor looks soon. Call it after taking up a P.
@@ -76,6 +94,7 @@ impl Watch {
             let mut state = self.state.lock();
             if state.on && !state.duty && all_idle() {
                 state.on = false;
+                self.notice.store(Nanos::MAX, Relaxed);
                 state.set(None);
             }
         }
@@ -83,7 +102,9 @@ impl Watch {
 
     /// Starts a look. A [`call`](Self::call) from now on asks for another.
     pub(crate) fn begin_look(&self) {
-        self.state.lock().duty = false;
+        let mut state = self.state.lock();
+        state.duty = false;
+        self.notice.store(Nanos::MAX, Relaxed);
     }
 
     /// Ends a look, and sets the alarm for the next unless there is nothing to watch.
@@ -92,7 +113,29 @@ impl Watch {
         let stirred = std::mem::take(&mut state.stirred) && self.short_sleeps.load(Relaxed);
         state.on = stirred || state.duty || !all_idle();
         if state.on {
-            state.set(Some(delay));
+            self.schedule(&mut state, delay);
+        }
+    }
+
+    fn schedule(&self, state: &mut State, delay: Nanos) {
+        state.set(Some(delay));
+        if delay == PERIOD {
+            self.notice.store(clock::now() + PERIOD - NOTICE, Relaxed);
+        }
+    }
+
+    /// Postpones a routine look that is about to come, if `all_well` says that it would find nothing.
+    #[inline]
+    pub(crate) fn postpone(&self, now: Nanos, all_well: impl FnOnce() -> bool) {
+        let is_near = || now >= self.notice.load(Relaxed);
+        if is_near()
+            && let Some(mut state) = self.state.try_lock()
+            && is_near()
+        {
+            self.notice.store(Nanos::MAX, Relaxed);
+            if !state.duty && all_well() {
+                self.schedule(&mut state, PERIOD);
+            }
         }
     }
 
