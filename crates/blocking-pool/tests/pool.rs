@@ -107,3 +107,18 @@ fn closing_cancels_queued_jobs_and_waits_for_started_ones_unless_expendable() {
         assert!(pool.join(None));
     }
 }
+
+#[test]
+fn a_panic_whose_payload_panics_when_dropped_costs_no_thread() {
+    struct Payload;
+    impl Drop for Payload {
+        fn drop(&mut self) {
+            panic!("expected");
+        }
+    }
+    let pool = Pool::<Closure>::new(Config { max_threads: 1, ..Config::default() });
+    let (ran, has_run) = mpsc::channel();
+    pool.submit(Box::new(|| std::panic::panic_any(Payload))).unwrap();
+    pool.submit(Box::new(move || ran.send(()).unwrap())).unwrap();
+    has_run.recv_timeout(Duration::from_secs(5)).expect("the next job runs");
+}

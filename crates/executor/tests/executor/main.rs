@@ -1,5 +1,6 @@
 //! The executor, through the names that users import.
 
+mod edges;
 mod handoff;
 #[cfg(target_os = "linux")]
 mod resources;
