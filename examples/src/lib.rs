@@ -1,5 +1,8 @@
 //! What the example servers share.
 
+#[cfg(doctest)]
+mod manual;
+
 use std::net::SocketAddr;
 use std::time::Duration;
 

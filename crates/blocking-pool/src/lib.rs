@@ -9,9 +9,8 @@
 //!
 //! let pool = Pool::new(Config::default());
 //! let (sender, receiver) = mpsc::channel();
-//! pool.submit(move || sender.send(6 * 7).unwrap())?;
+//! pool.submit(move || sender.send(6 * 7).unwrap());
 //! assert_eq!(receiver.recv(), Ok(42));
-//! # Ok::<(), std::io::Error>(())
 //! ```
 
 #![forbid(unsafe_code)]
@@ -20,5 +19,5 @@ mod pool;
 mod staff;
 mod threads;
 
-pub use pool::{Config, Job, Pool};
+pub use pool::{Config, Job, Pool, RefusalHandler};
 pub use threads::{ThreadConfig, ThreadWrapper, Threads};

@@ -41,8 +41,11 @@ impl<F: FnOnce() + Send + 'static> Job for F {
     }
 }
 
+/// Told of a thread that the operating system has refused.
+pub type RefusalHandler = Arc<dyn Fn(io::Error) + Send + Sync>;
+
 /// The limits of a [`Pool`].
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Config {
     /// The most threads at once; further jobs queue. Zero counts as one. The default is 512.
     pub max_threads: usize,
@@ -50,11 +53,28 @@ pub struct Config {
     pub keep_alive: Duration,
     /// How the threads are made.
     pub threads: ThreadConfig,
+    /// Called, on any thread, when a job needs a new thread and the operating system refuses one.
+    /// The job stays queued, for a thread that comes free or for [`Pool::retry`].
+    pub on_refusal: Option<RefusalHandler>,
+}
+
+impl fmt::Debug for Config {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Config")
+            .field("max_threads", &self.max_threads)
+            .field("keep_alive", &self.keep_alive)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { max_threads: 512, keep_alive: Duration::from_secs(5), threads: Default::default() }
+        Self {
+            max_threads: 512,
+            keep_alive: Duration::from_secs(5),
+            threads: Default::default(),
+            on_refusal: None,
+        }
     }
 }
 
@@ -74,6 +94,7 @@ struct Shared<J> {
     closed: AtomicBool,
     /// The last attempt to start a thread failed.
     refused: AtomicBool,
+    on_refusal: Option<RefusalHandler>,
 }
 
 impl<J: Job> Pool<J> {
@@ -88,30 +109,24 @@ impl<J: Job> Pool<J> {
             keep_alive: config.keep_alive,
             closed: AtomicBool::new(false),
             refused: AtomicBool::new(false),
+            on_refusal: config.on_refusal,
         }))
     }
 
     /// Queues a job. A closed pool cancels it.
-    ///
-    /// # Errors
-    ///
-    /// If the job needs a new thread and the operating system refuses one. The job stays queued,
-    /// for a thread that comes free or for [`retry`](Self::retry).
-    pub fn submit(&self, job: J) -> io::Result<()> {
+    pub fn submit(&self, job: J) {
+        // Not through the queue, or a cancelled job's destructor would drain it from within.
+        if self.0.closed.load(Relaxed) {
+            return job.cancel();
+        }
         self.0.queue.push(job);
-        self.0.attend(1)
+        self.0.attend(1);
     }
 
     /// Tries again to start a thread, if one was refused and a job still waits.
-    ///
-    /// # Errors
-    ///
-    /// If the operating system refuses again.
-    pub fn retry(&self) -> io::Result<()> {
+    pub fn retry(&self) {
         if self.0.refused.load(Relaxed) && self.0.refused.swap(false, Relaxed) {
-            self.0.attend_if_needed()
-        } else {
-            Ok(())
+            self.0.attend_if_needed();
         }
     }
 
@@ -119,8 +134,7 @@ impl<J: Job> Pool<J> {
     pub fn close(&self) {
         self.0.threads.expect_join();
         self.0.closed.store(true, Relaxed);
-        // A closed pool starts no thread, so nothing can fail.
-        _ = self.0.attend(1);
+        self.0.attend(1);
     }
 
     /// After [`close`](Self::close), waits for the jobs that have started, except expendable ones.
@@ -171,10 +185,9 @@ impl<J: Job> Shared<J> {
     }
 
     /// Gets a thread for the queued jobs or, once closed, cancels them and ends every rest.
-    fn attend(self: &Arc<Self>, searchers: usize) -> io::Result<()> {
+    fn attend(self: &Arc<Self>, searchers: usize) {
         let summons = self.staff.summon(searchers);
         let closed = self.closed.load(Relaxed);
-        let mut started = Ok(());
         if !matches!(summons, Summons::Done) {
             self.taken_at_summons.store(self.taken.load(Relaxed), Relaxed);
         }
@@ -184,21 +197,25 @@ impl<J: Job> Shared<J> {
             Summons::StartThread if closed => self.staff.not_started(),
             Summons::StartThread => {
                 let shared = self.clone();
-                started = self.threads.spawn(move || shared.serve()).inspect_err(|_| {
+                if let Err(error) = self.threads.spawn(move || shared.serve()) {
                     self.staff.not_started();
                     self.refused.store(true, Relaxed);
-                });
+                    if let Some(on_refusal) = &self.on_refusal {
+                        on_refusal(error);
+                    }
+                }
             }
         }
         if closed {
             self.staff.summon_all();
             iter::from_fn(|| self.take()).for_each(J::cancel);
         }
-        started
     }
 
-    fn attend_if_needed(self: &Arc<Self>) -> io::Result<()> {
-        if self.queue.is_empty() && !self.closed.load(Relaxed) { Ok(()) } else { self.attend(1) }
+    fn attend_if_needed(self: &Arc<Self>) {
+        if !self.queue.is_empty() || self.closed.load(Relaxed) {
+            self.attend(1);
+        }
     }
 
     /// The life of a pool thread, which starts as a searcher.
@@ -226,11 +243,11 @@ impl<J: Job> Shared<J> {
 
     fn stop_searching(self: &Arc<Self>, found: Option<J>, swamped: bool) -> Option<J> {
         self.staff.stop_searching();
-        // With nothing found, `rest` makes this check. A refusal is noted for `retry`.
+        // With nothing found, `rest` makes this check.
         if found.is_some() && !self.queue.is_empty() {
-            _ = self.attend(1);
+            self.attend(1);
             if swamped {
-                _ = self.attend(2);
+                self.attend(2);
             }
         }
         found
@@ -241,8 +258,9 @@ impl<J: Job> Shared<J> {
         let expendable = job.is_expendable();
         let run = || {
             let work = || if self.closed.load(Relaxed) { job.cancel() } else { job.run() };
-            // The panic hook has already reported a panic.
-            _ = panic::catch_unwind(AssertUnwindSafe(work));
+            // The panic hook has already reported a panic. Dropping its payload may cause another.
+            let contained = || drop(panic::catch_unwind(AssertUnwindSafe(work)));
+            _ = panic::catch_unwind(AssertUnwindSafe(contained)).map_err(std::mem::forget);
         };
         if expendable { self.threads.excused(run) } else { run() }
     }
@@ -273,7 +291,7 @@ impl<J: Job> Shared<J> {
     /// Sleeps until summoned. Returns `false` if the thread is to end instead.
     fn rest(self: &Arc<Self>, member: &Arc<Member>) -> bool {
         self.staff.rest(member);
-        _ = self.attend_if_needed();
+        self.attend_if_needed();
         let since = Instant::now();
         while !member.is_summoned() {
             match self.keep_alive.checked_sub(since.elapsed()) {

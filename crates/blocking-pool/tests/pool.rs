@@ -15,7 +15,7 @@ fn meet(pool: &Pool<Closure>, jobs: usize) {
     let barrier = Arc::new(Barrier::new(jobs + 1));
     for _ in 0..jobs {
         let barrier = barrier.clone();
-        pool.submit(Box::new(move || _ = barrier.wait())).unwrap();
+        pool.submit(Box::new(move || _ = barrier.wait()));
     }
     barrier.wait();
 }
@@ -25,7 +25,7 @@ fn below_the_cap_each_job_gets_a_thread_even_after_a_flood() {
     let _limit = time_limit();
     let pool = Pool::<Closure>::new(Config { max_threads: 32, ..Config::default() });
     for _ in 0..20 {
-        (0..2000).for_each(|_| pool.submit(Box::new(|| ())).unwrap());
+        (0..2000).for_each(|_| pool.submit(Box::new(|| ())));
         meet(&pool, 32);
     }
 }
@@ -41,7 +41,7 @@ fn at_the_cap_jobs_queue() {
             thread::sleep(Duration::from_millis(1));
             sender.send(thread::current().id()).unwrap();
         };
-        pool.submit(Box::new(job)).unwrap();
+        pool.submit(Box::new(job));
     }
     assert!(receiver.iter().take(60).collect::<HashSet<_>>().len() <= 3);
 }
@@ -64,7 +64,7 @@ fn a_trickle_reuses_the_newest_thread_and_lets_the_rest_expire() {
 fn a_panic_ends_its_job_alone() {
     let _limit = time_limit();
     let pool = Pool::<Closure>::new(Config { max_threads: 1, ..Config::default() });
-    pool.submit(Box::new(|| panic!("on purpose"))).unwrap();
+    pool.submit(Box::new(|| panic!("on purpose")));
     meet(&pool, 1);
 }
 
@@ -96,11 +96,11 @@ fn closing_cancels_queued_jobs_and_waits_for_started_ones_unless_expendable() {
         let pool = Pool::new(Config { max_threads: 1, ..Config::default() });
         let (gate, (log, events)) = (Arc::new(Barrier::new(2)), mpsc::channel());
         let submit = || pool.submit(Gated { gate: gate.clone(), expendable, log: log.clone() });
-        submit().unwrap();
+        submit();
         assert_eq!(events.recv(), Ok("started"));
-        submit().unwrap();
+        submit();
         pool.close();
-        submit().unwrap();
+        submit();
         assert_eq!(events.try_iter().collect::<Vec<_>>(), ["cancelled", "cancelled"]);
         assert_eq!(pool.join(Some(Instant::now() + Duration::from_millis(20))), expendable);
         gate.wait();
@@ -118,7 +118,7 @@ fn a_panic_whose_payload_panics_when_dropped_costs_no_thread() {
     }
     let pool = Pool::<Closure>::new(Config { max_threads: 1, ..Config::default() });
     let (ran, has_run) = mpsc::channel();
-    pool.submit(Box::new(|| std::panic::panic_any(Payload))).unwrap();
-    pool.submit(Box::new(move || ran.send(()).unwrap())).unwrap();
+    pool.submit(Box::new(|| std::panic::panic_any(Payload)));
+    pool.submit(Box::new(move || ran.send(()).unwrap()));
     has_run.recv_timeout(Duration::from_secs(5)).expect("the next job runs");
 }

@@ -22,6 +22,8 @@ use crate::scheduler::Scheduler;
 thread_local! {
     /// Null, or from `Arc::into_raw`: the cell owns a reference.
     static ENTERED: Cell<*const Scheduler> = const { Cell::new(ptr::null()) };
+    /// How many guards are in force.
+    static DEPTH: Cell<usize> = const { Cell::new(0) };
     /// Null, or the `Machine` that `with_machine_set`, further up this stack, borrows.
     static MACHINE: Cell<*const Machine> = const { Cell::new(ptr::null()) };
     /// The timer shard of a thread that is not an M, before reduction to a runtime's count.
@@ -34,10 +36,14 @@ static DEFAULT: ArcSwapOption<Scheduler> = ArcSwapOption::const_empty();
 
 /// Makes a runtime the calling thread's current one until dropped. See [`Handle::enter`].
 ///
+/// Dropping it also ends the effect of later guards that are still alive.
+///
 /// [`Handle::enter`]: crate::Handle::enter
 #[must_use = "the runtime is current only until this is dropped"]
 pub struct EnterGuard<'a> {
     previous: Option<Arc<Scheduler>>,
+    /// `DEPTH` before it was made.
+    depth: usize,
     _stays_on_its_thread: PhantomData<(&'a (), *const ())>,
 }
 
@@ -48,12 +54,19 @@ fn swap_entered(scheduler: Option<Arc<Scheduler>>) -> Option<Arc<Scheduler>> {
 }
 
 pub(crate) fn enter<'a>(scheduler: Arc<Scheduler>) -> EnterGuard<'a> {
-    EnterGuard { previous: swap_entered(Some(scheduler)), _stays_on_its_thread: PhantomData }
+    EnterGuard {
+        previous: swap_entered(Some(scheduler)),
+        depth: DEPTH.replace(DEPTH.get() + 1),
+        _stays_on_its_thread: PhantomData,
+    }
 }
 
 impl Drop for EnterGuard<'_> {
     fn drop(&mut self) {
-        swap_entered(self.previous.take());
+        if self.depth < DEPTH.get() {
+            DEPTH.set(self.depth);
+            swap_entered(self.previous.take());
+        }
     }
 }
 

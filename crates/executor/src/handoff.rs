@@ -9,13 +9,13 @@ use std::fmt;
 use parking_lot::Mutex;
 
 use crate::clock::{self, MILLISECOND, Nanos};
-use crate::current;
 use crate::diagnostics::SiteHandoffs;
 use crate::machine::{Machine, MachineStatus};
 use crate::processor::Processor;
 use crate::scheduler::Scheduler;
 use crate::task::Site;
 use crate::tenure::Verdict;
+use crate::{current, shutdown};
 
 /// Detached threads that compute, for each P. More would add no CPU, only contention for it.
 const COMPUTING_PER_PROCESSOR: usize = 4;
@@ -168,8 +168,9 @@ impl Scheduler {
     }
 }
 
-/// Passes this thread's P on at once, if it is polling a task with one.
+/// Passes this thread's P on at once, if it is polling a task with one. Call it before a wait.
 pub(crate) fn release_processor() {
+    shutdown::pass_on_reaping();
     current::with_machine(|machine| {
         if let Some(Machine { scheduler, status, holder, .. }) = machine
             && status.activity.running().is_some()

@@ -15,8 +15,9 @@ pub(crate) use {
 
 /// A light and a heavy fence together act as two full ones.
 #[cfg(all(test, wakep_loom))]
-pub(crate) fn full_fence() {
+pub(crate) fn full_fence() -> bool {
     fence(std::sync::atomic::Ordering::SeqCst);
+    true
 }
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -121,6 +121,7 @@ pub(crate) struct Processor {
     until_tick: u32,
     turn_started: Nanos,
     io_polled: Nanos,
+    round_made: Nanos,
     until_sample: u32,
     /// The run-next push being timed.
     sample: Option<(Pair, Nanos)>,
@@ -143,6 +144,7 @@ impl Processor {
             until_tick: 1,
             turn_started: 0,
             io_polled: 0,
+            round_made: 0,
             until_sample: 0,
             sample: None,
         })
@@ -153,7 +155,7 @@ impl Processor {
         *self.status.holder.lock() = Some(holder.clone());
         self.status.progress.last_tick.store(now, Relaxed);
         if self.status.dormant.swap(false, Relaxed) {
-            (self.turn_started, self.io_polled) = (now, now);
+            (self.turn_started, self.io_polled, self.round_made) = (now, now, now);
         }
         (self.stride, self.until_tick, self.until_sample) = (1, 1, 0);
     }
@@ -239,6 +241,16 @@ impl Processor {
             self.turn_started = now;
             self.queue.next_turn(&self.status.queue, global, lasted >= OVERRUN);
         }
+    }
+
+    /// Says whether a search must see to I/O and the idle Ps' timers before anything else. A P whose
+    /// searches keep finding work at once never ticks.
+    pub(crate) fn start_round_if_due(&mut self, now: Nanos) -> bool {
+        let is_due = now - self.round_made >= IO_INTERVAL;
+        if is_due {
+            self.round_made = now;
+        }
+        is_due
     }
 
     /// Notes that the search for work has just looked at timers, I/O and the global queue.

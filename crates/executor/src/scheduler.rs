@@ -109,11 +109,14 @@ impl Scheduler {
                 name: Some(config.thread_name.clone().unwrap_or_else(|| format!("wakep-{role}"))),
                 stack_size: config.thread_stack_size,
                 wrapper: Some(Arc::new(move |work| {
-                    let _inside = this.upgrade().map(current::enter);
+                    // Its own reference, since the work can replace what is entered.
+                    let owner = this.upgrade();
+                    let _inside = owner.clone().map(current::enter);
                     wrap_thread(work);
                 })),
             }
         };
+        let watched = this.clone();
         let processors: Vec<_> = (0..config.procs).map(Processor::new).collect();
         Self {
             this: this.clone(),
@@ -128,6 +131,9 @@ impl Scheduler {
                 max_threads: config.max_blocking_threads,
                 keep_alive: config.keep_alive,
                 threads: threads("blocking"),
+                on_refusal: Some(Arc::new(move |_| {
+                    watched.upgrade().iter().for_each(|scheduler| scheduler.watch.call());
+                })),
             }),
             registry: Registry::new(config.procs),
             roots: Roots::default(),
@@ -171,9 +177,7 @@ impl Scheduler {
     /// Queues a job on the blocking pool.
     pub(crate) fn submit(&self, job: BlockingJob) {
         self.quiescence.raise();
-        if self.pool.submit(job).is_err() {
-            self.watch.call();
-        }
+        self.pool.submit(job);
     }
 
     /// Wakes an M if a P is idle and none spins. Call it after queueing a task.
@@ -220,9 +224,7 @@ impl Scheduler {
         if self.refused.swap(false, Relaxed) {
             self.summon();
         }
-        if self.pool.retry().is_err() {
-            self.watch.call();
-        }
+        self.pool.retry();
     }
 
     /// Whether an M with an idle P would find a task.
@@ -253,6 +255,14 @@ impl Scheduler {
     pub(crate) fn fire_timers(&self, shard: usize, now: Instant, wakers: &mut Vec<Waker>) {
         let now = if self.config.start_paused { self.reactor.now() } else { now };
         self.reactor.fire_timers(shard, now, wakers);
+    }
+
+    /// The same for every idle P, unless a parked M sees to that.
+    pub(crate) fn fire_idle_timers(&self, now: Instant, wakers: &mut Vec<Waker>) {
+        if self.idle.idle_processors() > 0 && !self.idle.has_poller() {
+            let idle = self.processors.iter().enumerate().filter(|(_, it)| it.is_dormant());
+            idle.for_each(|(shard, _)| self.fire_timers(shard, now, wakers));
+        }
     }
 
     /// Collects the wakers of ready I/O without blocking, unless a parked M sees to that.

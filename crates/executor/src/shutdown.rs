@@ -9,10 +9,14 @@
 //!
 //! A wake only ever queues its task, in every stage, since the waker's caller may hold a lock that
 //! the task's destructor takes. The monitor drops the tasks, one after another, holding no lock.
+//! If a destructor waits, perhaps for a task that has yet to be dropped, another thread carries on.
 //!
 //! The monitor owns the scheduler until the registry is empty. A task that can be woken is in the
 //! registry, so its pointer to the scheduler is valid.
 
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, fence};
 use std::time::{Duration, Instant};
@@ -28,6 +32,26 @@ const MAX_SWEEP_INTERVAL: Duration = Duration::from_millis(100);
 
 /// How long running polls get to end before their timers and sockets are closed under them.
 const REACTOR_GRACE: Duration = Duration::from_millis(50);
+
+thread_local! {
+    /// The runtime whose tasks this thread is dropping, until another thread takes over.
+    static REAPING: ManuallyDrop<Cell<Option<Arc<Scheduler>>>> =
+        const { ManuallyDrop::new(Cell::new(None)) };
+}
+
+fn swap_reaping(scheduler: Option<Arc<Scheduler>>) -> Option<Arc<Scheduler>> {
+    REAPING.with(|reaping| reaping.replace(scheduler))
+}
+
+/// Starts another thread on this one's reaping, if it is at that. Call it before a wait.
+pub(crate) fn pass_on_reaping() {
+    if let Some(scheduler) = swap_reaping(None) {
+        let shared = scheduler.clone();
+        if scheduler.monitor_thread.spawn(move || shared.reap()).is_err() {
+            swap_reaping(Some(scheduler));
+        }
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Lifecycle {
@@ -97,6 +121,7 @@ impl Scheduler {
 
     /// The monitor's last job: drops tasks until none is left and no M could queue another.
     pub(crate) fn reap(&self) {
+        swap_reaping(Some(self.shared()));
         let mut interval = Duration::from_millis(1);
         let started = Instant::now();
         let mut machines_ended = self.machine_threads.join(Some(started + interval));
@@ -113,8 +138,10 @@ impl Scheduler {
             if machines_ended && self.registry.len() == 0 {
                 break;
             }
-            // With no M left, a thread that has woken a task is about to queue it.
-            thread::yield_now();
+            if machines_ended {
+                // A thread that has woken a task is about to queue it, or another is dropping one.
+                thread::sleep(interval / 16);
+            }
             interval = MAX_SWEEP_INTERVAL.min(2 * interval);
             machines_ended = self.machine_threads.join(Some(Instant::now() + interval));
         }
@@ -122,6 +149,7 @@ impl Scheduler {
         // Pairs with the fence in `Idle::summon`, which a spawn passes after it has queued.
         fence(SeqCst);
         self.cancel_late_spawns();
+        swap_reaping(None);
     }
 
     fn sweep(&self) {

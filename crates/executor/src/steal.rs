@@ -7,6 +7,7 @@
 use std::hint;
 
 use wakep_context::spin;
+use wakep_reactor::Instant;
 
 use crate::clock::{self, MICROSECOND, Nanos};
 use crate::machine::Machine;
@@ -99,7 +100,11 @@ impl Machine {
     /// Looks everywhere once. A lost P counts as a find, so that the caller notices.
     fn look(&self, now: Nanos, poll_io: bool) -> Option<Find> {
         let scheduler = &*self.scheduler;
-        let poll_io = poll_io && scheduler.global.is_empty();
+        let round = self.holder.visit().is_some_and(|mut it| it.start_round_if_due(now));
+        if round {
+            self.dispatch(|wakers| scheduler.fire_idle_timers(Instant::from_nanos(now), wakers));
+        }
+        let poll_io = round || poll_io && scheduler.global.is_empty();
         let woke = self.run_reactor(now, poll_io);
         let Some(mut processor) = self.holder.visit() else { return Some(Find::Queue) };
         processor.note_search(now, poll_io);

@@ -59,10 +59,11 @@ impl<T> Tenure<T> {
         let _verdict = lock(&self.verdict);
         let mut held = NonNull::new(self.held.swap(ptr::null_mut(), Relaxed))?;
         // Pairs with the fence in `visit`.
-        heavy_fence();
+        let fenced = heavy_fence();
         // The load pairs with the store that ends a visit.
+        let is_alone = fenced && !self.visiting.load(Acquire);
         // SAFETY: no visit is going on and none can start, so this thread has sole access.
-        if !self.visiting.load(Acquire) && decide(unsafe { held.as_mut() }) == Verdict::Seize {
+        if is_alone && decide(unsafe { held.as_mut() }) == Verdict::Seize {
             // SAFETY: as above, and the pointer is from `Box::into_raw`.
             return Some(unsafe { Box::from_raw(held.as_ptr()) });
         }

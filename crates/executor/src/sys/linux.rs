@@ -35,11 +35,10 @@ pub(crate) fn light_fence() {
 }
 
 #[cfg_attr(all(test, wakep_loom), allow(dead_code))]
-pub(crate) fn heavy_fence() {
+pub(crate) fn heavy_fence() -> bool {
     fence(SeqCst);
-    if MEMBARRIER.load(Relaxed) {
-        membarrier(MembarrierCommand::PrivateExpedited).expect("the process has registered");
-    }
+    // A sandbox that was entered since `prepare` can refuse.
+    !MEMBARRIER.load(Relaxed) || membarrier(MembarrierCommand::PrivateExpedited).is_ok()
 }
 
 /// Setting and clearing it is a system call, but wakes nobody.

@@ -1,7 +1,7 @@
 //! What differs between operating systems.
 //!
 //! - `light_fence` and `heavy_fence`: a pair that orders like two `SeqCst` fences, with the cost
-//!   on the heavy side where the system allows.
+//!   on the heavy side where the system allows. That side says whether it worked.
 //! - `Alarm`: a timer that one thread sleeps on and any thread can set.
 //! - `ThreadProbe`: what another thread can learn about a thread.
 //! - `own_sleeps`: how often the calling thread has gone to sleep.

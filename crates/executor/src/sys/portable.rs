@@ -15,8 +15,9 @@ pub(crate) fn light_fence() {
     fence(SeqCst);
 }
 
-pub(crate) fn heavy_fence() {
+pub(crate) fn heavy_fence() -> bool {
     fence(SeqCst);
+    true
 }
 
 pub(crate) struct Alarm {

@@ -16,6 +16,8 @@ use super::{Id, JoinError, Kind, TaskRef};
 ///
 /// Once it has resolved, the task's future has been dropped.
 ///
+/// The waker that awaits it must not panic when woken, or the process aborts.
+///
 /// # Cancel safety
 ///
 /// Awaiting `&mut handle` can be cancelled without losing the output.

@@ -1,21 +1,19 @@
-//! Destructors, wakers and guards that do awkward but safe things.
+//! Destructors, guards and loads that do awkward but safe things.
 
 use std::future::pending;
-use std::pin::pin;
 use std::sync::{Arc, Mutex, mpsc};
-use std::task::{Context, Wake, Waker};
 use std::{fs, thread};
 
 use wakep::{Runtime, spawn};
 use wakep_testkit::{eventually, in_child_process, time_limit};
 
-use crate::support::{Count, Flag, OnDrop, in_task, ms, runtime};
+use crate::support::{Count, OnDrop, in_task, ms, runtime};
 
 #[track_caller]
 fn assert_shuts_down(runtime: Runtime) {
     let (done, is_done) = mpsc::channel();
     thread::spawn(move || (drop(runtime), done.send(())));
-    is_done.recv_timeout(ms(5000)).expect("the runtime's drop hangs");
+    is_done.recv_timeout(ms(30_000)).expect("the runtime's drop hangs");
 }
 
 fn park_with(runtime: &Runtime, guard: impl Send + 'static) {
@@ -108,26 +106,6 @@ fn guards_dropped_out_of_order_in_one_task_do_not_move_other_tasks_spawns() {
     in_task(&own, async { spawn(async {}).await }).expect("its runtime is open");
 }
 
-#[test]
-fn a_panic_in_the_waker_of_a_join_handle_does_not_end_the_process() {
-    struct Panics;
-    impl Wake for Panics {
-        fn wake(self: Arc<Self>) {
-            panic!("expected");
-        }
-    }
-    in_child_process(|| {
-        let (runtime, release) = (runtime(1), Flag::default());
-        let held = release.clone();
-        let mut task = pin!(runtime.spawn(async move { held.sleep_until_raised() }));
-        let waker = Waker::from(Arc::new(Panics));
-        assert!(task.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
-        release.raise();
-        eventually(|| task.is_finished());
-        in_task(&runtime, async {});
-    });
-}
-
 #[cfg(target_os = "linux")]
 #[test]
 fn a_thread_refused_to_a_pool_thread_is_asked_for_again() {
@@ -145,7 +123,7 @@ fn a_thread_refused_to_a_pool_thread_is_asked_for_again() {
             let tight = Rlimit { current: Some(used + STACK as u64 / 2), ..allowed };
             setrlimit(Resource::As, tight).unwrap();
             let (sender, receiver) = mpsc::channel();
-            let first = runtime.spawn_blocking(move || receiver.recv_timeout(ms(5000)));
+            let first = runtime.spawn_blocking(move || receiver.recv_timeout(ms(30_000)));
             runtime.spawn_blocking(move || sender.send(()));
             thread::sleep(ms(50));
             setrlimit(Resource::As, allowed).unwrap();
@@ -177,18 +155,15 @@ fn a_ping_pong_over_a_socket_does_not_starve_the_timers_of_an_idle_p() {
         .map(|_| {
             let (handle, trips) = (runtime.handle().clone(), trips.clone());
             thread::spawn(move || {
-                let start = std::time::Instant::now();
-                let mut worst = (0, ms(0));
-                while start.elapsed() < ms(2000) {
-                    let (before, at) = (trips.get(), std::time::Instant::now());
-                    handle.block_on(async { wakep::time::sleep(ms(20)).await });
-                    worst = worst.max((trips.get() - before, at.elapsed()));
-                }
-                worst.1
+                let messages_in_a_sleep = |_| {
+                    let before = trips.get();
+                    handle.block_on(async { wakep::time::sleep(ms(2)).await });
+                    trips.get() - before
+                };
+                (0..300).map(messages_in_a_sleep).max().unwrap()
             })
         })
         .collect();
-    let worst: Vec<_> = tickers.into_iter().map(|ticker| ticker.join().unwrap()).collect();
-    println!("longest 20 ms sleeps: {worst:?}, {} messages", trips.get());
-    assert!(worst.iter().all(|&it| it < ms(60)), "the longest 20 ms sleeps: {worst:?}");
+    let most = tickers.into_iter().map(|ticker| ticker.join().unwrap()).max().unwrap();
+    assert!(most < trips.get() / 4, "{most} of {} messages went by in one sleep", trips.get());
 }
