@@ -235,11 +235,13 @@ impl Acquire<'_> {
     }
 
     /// Waits a little for a holder on another core, unless others have given that up already or it
-    /// has lately been in vain.
+    /// has lately been in vain. A semaphore's permits are held across awaits, so it never pays there:
+    /// at best a thief runs the holder, much later than this thread would have.
     fn spin(&self) -> bool {
-        let Permits { word, spins, .. } = self.permits;
+        let Permits { word, spins, ceiling, .. } = self.permits;
         let is_open = || word.load(Relaxed) & (WAKE | BARRED | CLOSED) == 0;
-        if LOOM || !is_open() || !spins.may_spin() {
+        let is_semaphore = *ceiling > MAX_PERMITS;
+        if LOOM || is_semaphore || !is_open() || !spins.may_spin() {
             return false;
         }
         let mut backoff = Backoff::default();

@@ -1,7 +1,7 @@
 //! Whether spinning for one lock has lately paid.
 //!
 //! It pays if the holder is running on another core. It never does if the holder has awaited and is
-//! queued behind the spinner, which is the rule for a semaphore that limits tasks in flight.
+//! queued behind the spinner.
 
 use std::sync::atomic::AtomicU16;
 use std::sync::atomic::Ordering::Relaxed;
