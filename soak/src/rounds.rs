@@ -72,7 +72,7 @@ fn watched(handle: Handle, work: impl FnOnce()) {
     thread::scope(|scope| {
         scope.spawn(move || {
             if finished.recv_timeout(HANG) == Err(RecvTimeoutError::Timeout) {
-                panic!("a hang:\n{:#?}", handle.metrics());
+                panic!("a hang:\n{}\n{:#?}", handle.dump(), handle.metrics());
             }
         });
         let _working = working;

@@ -113,7 +113,8 @@ fn a_panic_whose_payload_panics_when_dropped_costs_no_thread() {
     struct Payload;
     impl Drop for Payload {
         fn drop(&mut self) {
-            panic!("expected");
+            // The pool forgets this second payload, so it is one that owns no memory.
+            std::panic::panic_any(());
         }
     }
     let pool = Pool::<Closure>::new(Config { max_threads: 1, ..Config::default() });

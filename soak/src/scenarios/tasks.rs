@@ -87,6 +87,7 @@ pub(super) async fn observed(mut random: Rng) -> Outcome {
     for _ in 0..5 {
         let handle = Handle::current();
         assert_eq!(handle.metrics().procs.len(), handle.procs());
+        assert!(handle.dump().to_string().contains("running"), "this task is in the dump");
         dawdle(&mut random).await;
     }
     Ok(())

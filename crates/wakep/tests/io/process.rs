@@ -86,9 +86,10 @@ fn a_child_is_waited_for_without_a_spare_descriptor() {
     wakep_testkit::in_child_process(|| {
         run(async {
             let (child, _relay) = (cat().spawn().unwrap(), signal(SignalKind::hangup()).unwrap());
-            setrlimit(Resource::Nofile, Rlimit { current: Some(3), ..getrlimit(Resource::Nofile) })
-                .unwrap();
+            let before = getrlimit(Resource::Nofile);
+            setrlimit(Resource::Nofile, Rlimit { current: Some(3), ..before }).unwrap();
             kill_after_a_cancelled_wait(child).await;
+            setrlimit(Resource::Nofile, before).unwrap();
         });
     });
 }

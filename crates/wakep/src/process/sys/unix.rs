@@ -4,7 +4,7 @@ use std::future::poll_fn;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::process::{Child, Stdio};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::task::{Context, Wake, Waker};
 
 use crate::broadcast::{Listener, lock};
@@ -72,25 +72,27 @@ fn pidfd(_: &Child) -> Option<OwnedFd> {
 }
 
 /// Children that were dropped while they ran.
+#[derive(Default)]
 struct Orphans {
     children: Vec<Child>,
     /// If it could not be installed, the next orphan tries again.
     sigchld: Option<Listener>,
 }
 
-static ORPHANS: Mutex<Orphans> = Mutex::new(Orphans { children: Vec::new(), sigchld: None });
-
 /// Reaps orphans when woken, which is on the signal thread.
-struct Reaper;
+#[derive(Default)]
+struct Reaper(Mutex<Orphans>);
+
+static REAPER: LazyLock<Arc<Reaper>> = LazyLock::new(Arc::default);
 
 impl Wake for Reaper {
     fn wake(self: Arc<Self>) {
-        let Orphans { children, sigchld } = &mut *lock(&ORPHANS);
+        let Orphans { children, sigchld } = &mut *lock(&self.0);
         if sigchld.is_none() {
             *sigchld = relay::listen(libc::SIGCHLD).ok();
         }
         // The waker is left first, so that a child that ends during the sweep brings another.
-        let waker = Waker::from(self);
+        let waker = Waker::from(self.clone());
         let cx = &mut Context::from_waker(&waker);
         while sigchld.as_mut().is_some_and(|listener| listener.poll_in_background(cx).is_ready()) {}
         children.retain_mut(is_running);
@@ -104,13 +106,13 @@ fn is_running(child: &mut Child) -> bool {
 
 /// Reaps a child once it ends, with no runtime's help.
 pub(super) fn reap_later(mut child: Child) {
-    let mut orphans = lock(&ORPHANS);
+    let mut orphans = lock(&REAPER.0);
     // Under the lock, so that the sweep for this child's `SIGCHLD` finds it in the list.
     if is_running(&mut child) {
         orphans.children.push(child);
         if orphans.sigchld.is_none() {
             drop(orphans);
-            Arc::new(Reaper).wake();
+            REAPER.wake_by_ref();
         }
     }
 }
