@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 
 use axum::body::Body;
 use futures::{AsyncReadExt, AsyncWriteExt};
-use hyper::Request;
 use hyper::client::conn::http2;
 use wakep::hyper::{Connector, Executor, Timer, client_builder};
 
@@ -53,16 +52,18 @@ fn https_is_refused_rather_than_sent_in_the_clear() {
 #[test]
 fn http2_keep_alive_notices_a_silent_peer() {
     run(async {
-        let (stream, _silent) = connected_pair().await;
-        let (mut sender, connection) = http2::Builder::new(Executor)
+        let (stream, mut silent) = connected_pair().await;
+        let start = Instant::now();
+        // Without `while_idle`, hyper can miss that a request has begun, and never ping.
+        let (_sender, _connection) = http2::Builder::new(Executor)
             .timer(Timer)
+            .keep_alive_while_idle(true)
             .keep_alive_interval(Duration::from_millis(10))
             .keep_alive_timeout(Duration::from_millis(10))
-            .handshake(stream)
+            .handshake::<_, Body>(stream)
             .await
             .unwrap();
-        wakep::spawn(connection);
-        let request = Request::get("http://localhost/").body(Body::empty()).unwrap();
-        assert!(sender.send_request(request).await.unwrap_err().is_timeout());
+        silent.read_to_end(&mut Vec::new()).await.expect("the client hangs up");
+        assert!(start.elapsed() >= Duration::from_millis(20));
     });
 }
