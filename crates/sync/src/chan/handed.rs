@@ -44,11 +44,13 @@ pub(super) struct Handed<T> {
     messages: WaitList<(T, Origin)>,
     /// Never more than there are messages.
     owed: WaitList<Debt>,
+    /// How many of the claims have lapsed. They lapse in any order, since their terms differ.
+    lapsed: usize,
 }
 
 impl<T> Handed<T> {
     pub(super) fn new() -> Self {
-        Self { messages: WaitList::new(), owed: WaitList::new() }
+        Self { messages: WaitList::new(), owed: WaitList::new(), lapsed: 0 }
     }
 
     #[inline(always)]
@@ -80,7 +82,9 @@ impl<T> Handed<T> {
     /// Ends a receiver's claim, and returns whether it had one.
     #[inline(always)]
     pub(super) fn release(&mut self, receiver: Ticket) -> bool {
-        self.owed.remove(receiver).is_some()
+        let Some(debt) = self.owed.remove(receiver) else { return false };
+        self.lapsed -= usize::from(debt.leases_left == 0);
+        true
     }
 
     /// Takes a message for the receiver with this ticket, if there is one that it may have.
@@ -102,8 +106,12 @@ impl<T> Handed<T> {
         if is_owed {
             return self.pop_for(taker).or_else(|| self.pop());
         }
-        self.owed.front().filter(|debt| debt.leases_left == 0)?;
-        self.pop_for(taker).inspect(|_| _ = self.owed.pop_front())
+        if self.lapsed == 0 {
+            return None;
+        }
+        let message = self.pop_for(taker)?;
+        self.owed.pop_first_with(|debt| debt.leases_left == 0, |_, _| self.lapsed -= 1);
+        Some(message)
     }
 
     /// Lets older messages go first: returns one of those in exchange for `message`, if it can.
@@ -132,21 +140,21 @@ impl<T> Handed<T> {
     /// The lease that has to run while a receiver waits behind those that are owed.
     #[inline(always)]
     pub(super) fn lease(&self) -> Option<Term> {
-        self.owed.back().filter(|debt| debt.leases_left > 0).map(|debt| debt.term)
+        self.owed.back().filter(|_| self.lapsed < self.owed.len()).map(|debt| debt.term)
     }
 
     /// Counts the end of a lease. Returns whether a claim lapsed, and the lease that is to follow.
     pub(super) fn age(&mut self, ended: Term) -> (bool, Option<Term>) {
-        let (mut has_lapsed, mut next) = (false, None);
+        let (lapsed_before, mut next) = (self.lapsed, None);
         self.owed.retain(|_, debt| {
             if debt.leases_left > 0 && debt.term <= ended {
                 debt.leases_left -= 1;
-                has_lapsed |= debt.leases_left == 0;
+                self.lapsed += usize::from(debt.leases_left == 0);
             }
             next = next.into_iter().chain((debt.leases_left > 0).then_some(debt.term)).min();
             true
         });
-        (has_lapsed, next)
+        (self.lapsed > lapsed_before, next)
     }
 
     pub(super) fn lapse_all(&mut self) {

@@ -384,3 +384,18 @@ fn blocking_callers_that_share_a_thread_receive_in_order() {
         assert_eq!(rx.recv_blocking(), Ok(2));
     });
 }
+
+#[test]
+fn an_abandoned_stream_behind_a_slow_receiver_strands_no_message() {
+    let _limit = time_limit();
+    let (tx, mut stream) = bounded(0);
+    let rx = stream.clone();
+    let slow = Task::parked(rx.recv());
+    drop(Task::parked(stream.next()));
+    let mut live = Task::parked(rx.recv());
+    (1..=2).for_each(|n| tx.try_send(n).unwrap());
+    // The stream's claim lapses long before that of the receiver ahead of it.
+    wakep_testkit::eventually(|| live.is_woken());
+    assert_eq!(live.poll(), Poll::Ready(Ok(1)));
+    assert_eq!(slow.finish(), Ok(2));
+}
