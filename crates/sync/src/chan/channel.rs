@@ -8,6 +8,7 @@ use wakep_context::budget;
 use wakep_context::withdraw::LastPoll;
 
 use super::buffered::Buffered;
+use super::handed::Via;
 use super::queue::{End, Refusal};
 use super::rendezvous::Rendezvous;
 use crate::lease::Term;
@@ -123,7 +124,10 @@ impl<T> Channel<T> {
 
     #[inline]
     pub(super) fn try_send(&self, message: &mut Option<T>) -> Result<(), Refusal> {
-        either!(self, channel => channel.try_send(message))
+        match self {
+            Self::Buffered(channel) => channel.try_send(message),
+            Self::Rendezvous(channel) => channel.try_send(message, Via::of(self)),
+        }
     }
 
     #[inline]
@@ -156,7 +160,7 @@ impl<T> Channel<T> {
             Self::Rendezvous(channel) if channel.has_delivered(place) => Poll::Ready(Ok(())),
             Self::Rendezvous(channel) => {
                 ready!(budget::poll_spend(cx));
-                channel.poll_send(message, place, cx)
+                channel.poll_send(message, Via::of(self), place, cx)
             }
         }
     }

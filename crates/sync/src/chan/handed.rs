@@ -4,9 +4,13 @@
 //! the sender, who may go on to wait for a reply on the same channel. It is not owed a certain one,
 //! though. Each takes the oldest that it did not send itself, so the order holds whoever is dropped.
 //!
+//! A message that a receiver passes over may yet come back to it. So it passes over its own only for
+//! another sender's: if the next may be its own too, it takes the oldest.
+//!
 //! A message becomes *spare*, for anyone to take, when a receiver that is owed one is dropped. If a
 //! receiver merely stays away, its claim *lapses*, and anyone but the sender may take its place.
 
+use std::ptr;
 use std::task::Waker;
 
 use crate::lease::Term;
@@ -31,6 +35,43 @@ impl Origin {
     }
 }
 
+/// Tells `Sender`s apart, by their addresses.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Via(usize);
+
+impl Via {
+    /// For a message that was parked, which may have come through any.
+    const ANY: Self = Self(0);
+
+    #[inline(always)]
+    pub(super) fn of<H>(handle: &H) -> Self {
+        Self(ptr::from_ref(handle).addr())
+    }
+}
+
+/// What is known of a message's sender.
+#[derive(Clone, Copy)]
+pub(super) struct Source {
+    pub(super) task: Origin,
+    pub(super) via: Via,
+    /// Whether it met a receive of the same task, which therefore expects the message back.
+    pub(super) is_to_itself: bool,
+}
+
+impl Source {
+    #[inline(always)]
+    pub(super) fn new(task: Origin, via: Via) -> Self {
+        Self { task, via, is_to_itself: false }
+    }
+
+    /// Whether this message may be from the sender of `earlier`, whose task is known.
+    fn may_follow(self, earlier: Self) -> bool {
+        let may_share_handle =
+            [self.via, earlier.via].contains(&Via::ANY) || self.via == earlier.via;
+        self.task == earlier.task || self.task == Origin::UNKNOWN && may_share_handle
+    }
+}
+
 /// Ends of a lease that a claim outlasts. The first may come at once.
 const LEASES: u8 = 2;
 
@@ -41,7 +82,7 @@ struct Debt {
 }
 
 pub(super) struct Handed<T> {
-    messages: WaitList<(T, Origin)>,
+    messages: WaitList<(T, Source)>,
     /// Never more than there are messages.
     owed: WaitList<Debt>,
     /// How many of the claims have lapsed. They lapse in any order, since their terms differ.
@@ -69,7 +110,7 @@ impl<T> Handed<T> {
     }
 
     #[inline(always)]
-    pub(super) fn push(&mut self, message: T, from: Origin) {
+    pub(super) fn push(&mut self, message: T, from: Source) {
         self.messages.enter_with(&mut None, || (message, from));
     }
 
@@ -117,9 +158,13 @@ impl<T> Handed<T> {
     /// Lets older messages go first: returns one of those in exchange for `message`, if it can.
     #[inline(always)]
     pub(super) fn exchange(&mut self, message: T, from: Origin, taker: Origin) -> T {
-        match self.pop_for(taker) {
+        if self.messages.is_empty() {
+            return message;
+        }
+        let may_be_own = from == taker || from == Origin::UNKNOWN;
+        match self.pop_for(taker).or_else(|| if may_be_own { self.pop() } else { None }) {
             Some(older) => {
-                self.push(message, from);
+                self.push(message, Source::new(from, Via::ANY));
                 older
             }
             None => message,
@@ -131,10 +176,21 @@ impl<T> Handed<T> {
         self.messages.pop_front().map(|(_, (message, _))| message)
     }
 
-    /// Takes the oldest message that `taker` did not send.
+    /// Takes the oldest message, or passes over those that `taker` sent to others.
     #[inline(always)]
     fn pop_for(&mut self, taker: Origin) -> Option<T> {
-        self.messages.pop_first_with(|(_, from)| !from.is(taker), |_, (message, _)| message)
+        if self.messages.front()?.1.task.is(taker) { self.pop_past_own(taker) } else { self.pop() }
+    }
+
+    #[inline(never)]
+    fn pop_past_own(&mut self, taker: Origin) -> Option<T> {
+        let is_passed_over = |from: &Source| from.task.is(taker) && !from.is_to_itself;
+        let sources = || self.messages.iter().map(|(_, from)| *from);
+        let next = sources().find(|from| !is_passed_over(from))?;
+        if sources().take_while(is_passed_over).any(|own| next.may_follow(own)) {
+            return self.pop();
+        }
+        self.messages.pop_first_with(|(_, from)| !is_passed_over(from), |_, (message, _)| message)
     }
 
     /// The lease that has to run while a receiver waits behind those that are owed.

@@ -18,7 +18,7 @@ use wakep_context::wait::{self, WaitReason};
 use wakep_context::withdraw;
 
 use super::channel::{Closed, Handles, Place};
-use super::handed::{Handed, Origin};
+use super::handed::{Handed, Origin, Source, Via};
 use super::queue::Refusal;
 use crate::lease::{self, Leases, Lessor, Term};
 use crate::select::{Arm, Stake};
@@ -174,11 +174,16 @@ impl<T> Rendezvous<T> {
         self.state.lock().is_closed
     }
 
-    pub(super) fn try_send(self: &Arc<Self>, message: &mut Option<T>) -> Result<(), Refusal> {
+    pub(super) fn try_send(
+        self: &Arc<Self>,
+        message: &mut Option<T>,
+        via: Via,
+    ) -> Result<(), Refusal> {
         if !self.may_send.load(Relaxed) {
             return Err(Refusal::MustWait);
         }
-        self.send(message, &mut Place::new(), Origin::UNKNOWN, Arm::NONE, &mut None)
+        let from = Source::new(Origin::UNKNOWN, via);
+        self.send(message, &mut Place::new(), from, Arm::NONE, &mut None)
     }
 
     pub(super) fn try_recv(self: &Arc<Self>) -> Result<T, Refusal> {
@@ -204,10 +209,11 @@ impl<T> Rendezvous<T> {
     pub(super) fn poll_send(
         self: &Arc<Self>,
         message: &mut Option<T>,
+        via: Via,
         place: &mut Place,
         cx: &Context<'_>,
     ) -> Poll<Result<(), Closed>> {
-        let from = Origin::of(cx.waker());
+        let from = Source::new(Origin::of(cx.waker()), via);
         poll(&self.may_send, WaitReason::ChannelSend, place, cx, |place, arm, waker| {
             self.send(message, place, from, arm, waker)
         })
@@ -231,7 +237,7 @@ impl<T> Rendezvous<T> {
         self: &Arc<Self>,
         message: &mut Option<T>,
         place: &mut Place,
-        from: Origin,
+        from: Source,
         arm: Arm<'_>,
         waker: &mut Option<Waker>,
     ) -> Result<(), Refusal> {
@@ -247,9 +253,8 @@ impl<T> Rendezvous<T> {
                 }
                 let mut take = || message.take().expect("a send was polled after it had completed");
                 if state.engage_taker(arm, afterwards) {
-                    // A task that sends to a receive of its own expects the message back.
-                    let is_to_itself = afterwards.wake.as_ref().map(Origin::of) == Some(from);
-                    state.handed.push(take(), if is_to_itself { Origin::UNKNOWN } else { from });
+                    let is_to_itself = afterwards.wake.as_ref().map(Origin::of) == Some(from.task);
+                    state.handed.push(take(), Source { is_to_itself, ..from });
                     return Ok(());
                 }
                 if let Some(waker) = waker.take() {

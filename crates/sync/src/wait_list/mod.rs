@@ -65,6 +65,11 @@ impl<E> WaitList<E> {
         self.front().map(|front| self.rest.back().unwrap_or(front))
     }
 
+    /// The entries, oldest first.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &E> {
+        self.front().into_iter().chain(self.rest.iter())
+    }
+
     #[inline]
     pub(crate) fn contains(&self, ticket: Ticket) -> bool {
         let Some((first, _)) = self.first else { return false };
@@ -230,6 +235,7 @@ mod tests {
                     }
                 }
                 assert_eq!(list.front(), model.values().next(), "seed {seed}");
+                assert!(list.iter().eq(model.values()), "seed {seed}");
                 assert_eq!((list.back(), list.len()), (model.values().last(), model.len()));
                 assert!(old.is_none_or(|old| list.contains(old) == model.contains_key(&old)));
                 assert!(list.rest.gaps() <= model.len(), "seed {seed}");

@@ -40,6 +40,10 @@ impl<E> Slots<E> {
         self.slots.back()?.1.as_ref()
     }
 
+    pub(super) fn iter(&self) -> impl Iterator<Item = &E> {
+        self.slots.iter().filter_map(|slot| slot.1.as_ref())
+    }
+
     pub(super) fn contains(&self, ticket: Ticket) -> bool {
         self.position(ticket).is_ok_and(|index| self.slots[index].1.is_some())
     }

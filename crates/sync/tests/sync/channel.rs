@@ -1,10 +1,11 @@
+use std::pin::Pin;
 use std::sync::Arc;
-use std::task::Poll;
+use std::task::{Context, Poll};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use futures::executor::block_on;
-use futures::{SinkExt, StreamExt, stream};
+use futures::{FutureExt, SinkExt, StreamExt, stream};
 use wakep_context::withdraw::last_poll;
 use wakep_sync::chan::*;
 use wakep_testkit::time_limit;
@@ -357,7 +358,6 @@ fn a_sender_can_wait_for_the_reply_on_the_same_rendezvous() {
 
 #[test]
 fn callers_that_share_a_no_op_waker_receive_in_order() {
-    use futures::FutureExt;
     let _limit = time_limit();
     let (tx, rx) = bounded(0);
     let dropped = Task::parked(rx.recv());
@@ -398,4 +398,50 @@ fn an_abandoned_stream_behind_a_slow_receiver_strands_no_message() {
     wakep_testkit::eventually(|| live.is_woken());
     assert_eq!(live.poll(), Poll::Ready(Ok(1)));
     assert_eq!(slow.finish(), Ok(2));
+}
+
+/// Polls with one waker every time, as a task that joins a producer and a consumer does.
+fn one_task() -> impl Fn(&mut (dyn Future<Output = Option<u8>> + Unpin)) -> Poll<Option<u8>> {
+    let waker = Task::new(async {}).waker();
+    move |future| Pin::new(future).poll(&mut Context::from_waker(&waker))
+}
+
+#[test]
+fn a_task_at_both_ends_receives_its_messages_in_order() {
+    let _limit = time_limit();
+    for second in ["parks", "meets", "tries"] {
+        let ((tx, rx), poll) = (bounded(0), one_task());
+        let send = |n| tx.send(n).map(|_| None);
+        let (mut recv, mut later) = (rx.recv().map(Result::ok), send(2));
+        let dropped = Task::parked(rx.recv());
+        assert!(poll(&mut send(1)).is_ready());
+        match second {
+            "parks" => assert!(poll(&mut later).is_pending()),
+            "meets" => assert!(poll(&mut recv).is_pending() && poll(&mut later).is_ready()),
+            _ => assert!(poll(&mut recv).is_pending() && tx.try_send(2).is_ok()),
+        }
+        let first = poll(&mut recv);
+        drop(dropped);
+        assert_eq!((first, rx.try_recv()), (Poll::Ready(Some(1)), Ok(2)), "the second {second}");
+    }
+}
+
+#[test]
+fn a_task_passes_over_its_own_message_for_another_senders() {
+    let _limit = time_limit();
+    let ((tx, rx), poll) = (bounded(0), one_task());
+    let (other, mut reply) = (tx.clone(), rx.recv().map(Result::ok));
+    let server = Task::parked(rx.recv());
+    assert!(poll(&mut tx.send(1).map(|_| None)).is_ready() && poll(&mut reply).is_pending());
+    other.try_send(2).unwrap();
+    assert_eq!((poll(&mut reply), server.finish()), (Poll::Ready(Some(2)), Ok(1)));
+}
+
+#[test]
+fn a_task_gets_back_what_it_sent_to_its_own_abandoned_receive() {
+    let _limit = time_limit();
+    let ((tx, rx), poll) = (bounded(0), one_task());
+    let [mut kept, mut live] = [(); 2].map(|()| rx.recv().map(Result::ok));
+    assert!(poll(&mut kept).is_pending() && poll(&mut tx.send(1).map(|_| None)).is_ready());
+    wakep_testkit::eventually(|| poll(&mut live).is_ready());
 }
