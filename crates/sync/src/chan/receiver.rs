@@ -106,8 +106,9 @@ impl<T> Clone for Receiver<T> {
 
 impl<T> Drop for Receiver<T> {
     fn drop(&mut self) {
-        self.channel.cancel_recv(&mut self.place);
-        self.channel.remove_receiver();
+        // It is counted out even if the waker that gets its turn panics.
+        let channel = scopeguard::guard(&self.channel, Channel::remove_receiver);
+        channel.cancel_recv(&mut self.place);
     }
 }
 

@@ -251,7 +251,9 @@ impl<T> Rendezvous<T> {
                 if state.is_closed {
                     return Err(Refusal::Closed);
                 }
-                let mut take = || message.take().expect("a send was polled after it had completed");
+                // Checked before a receiver is unlisted, which a panic would leave asleep.
+                assert!(message.is_some(), "a send was polled after it had completed");
+                let mut take = || message.take().expect("it was there a moment ago");
                 if state.engage_taker(arm, afterwards) {
                     let is_to_itself = afterwards.wake.as_ref().map(Origin::of) == Some(from.task);
                     state.handed.push(take(), Source { is_to_itself, ..from });

@@ -128,13 +128,16 @@ impl<T> Clone for Sender<T> {
 
 impl<T> Drop for Sender<T> {
     fn drop(&mut self) {
-        if let Some(sink) = &mut self.sink {
-            self.channel.cancel_send(&mut sink.message, &mut sink.place);
-            if sink.is_closed {
-                return;
+        match &mut self.sink {
+            None => self.channel.remove_sender(),
+            // A closed sink has been flushed and counted out.
+            Some(sink) if sink.is_closed => {}
+            Some(sink) => {
+                // It is counted out even if the waker that gets its turn panics.
+                let channel = scopeguard::guard(&self.channel, Channel::remove_sender);
+                channel.cancel_send(&mut sink.message, &mut sink.place);
             }
         }
-        self.channel.remove_sender();
     }
 }
 

@@ -17,6 +17,7 @@ use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll, Waker, ready};
 use std::time::{Duration, Instant};
 
+use scopeguard::ScopeGuard;
 use wakep_context::budget;
 use wakep_context::wait::{self, WaitReason};
 
@@ -272,12 +273,22 @@ impl Acquire<'_> {
         if self.ticket.is_none() && self.spin() {
             return Poll::Ready(true);
         }
+        // Wakers are woken and dropped after the permits are taken. If one panics, they go back.
+        let permits = self.permits;
+        let mut taken = scopeguard::guard(0, |taken| _ = taken > 0 && permits.add(taken));
+        let polled = self.take_or_sleep(&mut taken, cx);
+        ScopeGuard::into_inner(taken);
+        polled
+    }
+
+    #[inline(always)]
+    fn take_or_sleep(&mut self, taken: &mut usize, cx: &Context<'_>) -> Poll<bool> {
         let permits = self.permits;
         let mut expects_permits = allows(permits.word.load(Relaxed), self.wanted, 0);
         loop {
             let is_starving = !expects_permits && self.has_lost_patience();
             let mut waker = (!expects_permits).then(|| cx.waker().clone());
-            match permits.change(|line| self.visit(line, &mut waker, is_starving)) {
+            match permits.change(|line| self.visit(line, &mut waker, is_starving, taken)) {
                 Visit::Done { has_permits, earlier: _earlier } => return Poll::Ready(has_permits),
                 Visit::NeedsWaker => expects_permits = false,
                 Visit::Asleep { is_doubting } => {
@@ -293,7 +304,13 @@ impl Acquire<'_> {
 
     /// Takes the permits, or goes to sleep with `waker`. Leaves there a waker that is to be dropped.
     #[inline]
-    fn visit(&mut self, line: &mut Line, waker: &mut Option<Waker>, is_starving: bool) -> Visit {
+    fn visit(
+        &mut self,
+        line: &mut Line,
+        waker: &mut Option<Waker>,
+        is_starving: bool,
+        taken: &mut usize,
+    ) -> Visit {
         let was_woken = self.ticket.is_some_and(|ticket| !line.is_asleep(ticket));
         let is_barred = !was_woken && self.wanted > 0 && line.bars_newcomers();
         let word = if is_barred {
@@ -302,6 +319,7 @@ impl Acquire<'_> {
             self.permits.take(self.wanted, 0)
         };
         if word.is_ok() || word.is_err_and(|word| word & CLOSED != 0) {
+            *taken = word.map_or(0, |()| self.wanted);
             let earlier = self.ticket.take().and_then(|ticket| line.leave(ticket));
             return Visit::Done { has_permits: word.is_ok(), earlier };
         }

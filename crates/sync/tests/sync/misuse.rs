@@ -10,6 +10,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::task::{Context, Wake, Waker};
 use std::thread;
 
+use futures::{SinkExt, StreamExt};
 use wakep_sync::chan::{Sender, bounded};
 use wakep_sync::{Mutex, Notify, RwLock, Semaphore, WaitGroup, oneshot};
 use wakep_testkit::time_limit;
@@ -163,14 +164,17 @@ fn a_messages_destructor_may_use_its_channel() {
     }
 }
 
+/// A waker that panics when it is woken.
+struct Bomb;
+
+impl Wake for Bomb {
+    fn wake(self: Arc<Self>) {
+        panic!("in a waker");
+    }
+}
+
 #[test]
 fn a_panic_in_one_destructor_or_waker_costs_the_others_nothing() {
-    struct Bomb;
-    impl Wake for Bomb {
-        fn wake(self: Arc<Self>) {
-            panic!("in a waker");
-        }
-    }
     let _limit = time_limit();
     let ((tx, rx), alive) = (bounded::<Box<dyn Send>>(9), Arc::new(()));
     tx.try_send(Box::new(Callback(|| panic!("in a destructor")))).unwrap();
@@ -184,6 +188,56 @@ fn a_panic_in_one_destructor_or_waker_costs_the_others_nothing() {
     let second = Task::parked(rx.recv());
     assert!(catch_unwind(AssertUnwindSafe(|| tx.close())).is_err());
     assert!(second.finish().is_err());
+}
+
+#[test]
+fn a_handle_is_counted_out_though_the_waker_that_it_passes_its_turn_to_panics() {
+    fn park_with_bomb(future: &mut (impl Future + Unpin)) {
+        let waker = Arc::new(Bomb).into();
+        assert!(Pin::new(future).poll(&mut Context::from_waker(&waker)).is_pending());
+    }
+    let _limit = time_limit();
+    let (tx, rx) = bounded(1);
+    let (mut sink, mut stream) = (tx.clone(), rx.clone());
+
+    let mut recv = rx.recv();
+    drop(Task::parked(stream.next()));
+    park_with_bomb(&mut recv);
+    tx.try_send(1).unwrap();
+    let _ = catch_unwind(AssertUnwindSafe(|| drop(stream)));
+
+    let mut send = tx.send(3);
+    drop(Task::parked(SinkExt::send(&mut sink, 2)));
+    park_with_bomb(&mut send);
+    rx.try_recv().unwrap();
+    let _ = catch_unwind(AssertUnwindSafe(|| drop(sink)));
+
+    assert_eq!((tx.sender_count(), tx.receiver_count()), (1, 1));
+}
+
+#[test]
+fn a_waker_that_panics_as_a_lock_is_taken_leaves_it_free() {
+    let _limit = time_limit();
+    let mutex = Mutex::new(());
+    let held = now(mutex.lock());
+    let (_first, mut second) = (Task::parked(mutex.lock()), pin!(mutex.lock()));
+    let waker = Waker::from(Arc::new(Callback(|| panic!("in a waker's destructor"))));
+    assert!(second.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
+    drop((waker, held));
+    let _ = catch_unwind(AssertUnwindSafe(|| drop(now(second))));
+    assert!(mutex.try_lock().is_ok());
+}
+
+#[test]
+fn a_send_that_is_polled_after_its_end_strands_no_receiver() {
+    let _limit = time_limit();
+    let (tx, rx) = bounded(0);
+    let (first, mut send) = (Task::parked(rx.recv()), tx.send(1));
+    assert_eq!((now(&mut send), first.finish()), (Ok(()), Ok(1)));
+    let second = Task::parked(rx.recv());
+    assert!(catch_unwind(AssertUnwindSafe(|| now(&mut send))).is_err());
+    tx.try_send(2).unwrap();
+    assert_eq!(second.finish(), Ok(2));
 }
 
 #[test]
