@@ -218,9 +218,4 @@ impl<T> Handed<T> {
             self.age(Term::Long);
         }
     }
-
-    /// Empties it without running a message's destructor.
-    pub(super) fn forget(&mut self) {
-        self.messages.drain().for_each(std::mem::forget);
-    }
 }

@@ -10,6 +10,7 @@
 //! Since a peer can complete a parked operation at any moment, an arm of a `select!` parks with a
 //! [`Stake`] that the peer must win, and an operation in its last poll does not stay parked.
 
+use std::mem::{self, ManuallyDrop};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::task::{Context, Poll, Waker};
@@ -54,6 +55,16 @@ struct Afterwards {
 }
 
 impl<T> State<T> {
+    fn new() -> Self {
+        Self {
+            offers: WaitList::new(),
+            takers: WaitList::new(),
+            handed: Handed::new(),
+            returned: WaitList::new(),
+            is_closed: false,
+        }
+    }
+
     /// Unlists the first parked receiver that can be won, to be owed a message and woken afterwards.
     #[inline(always)]
     fn engage_taker(&mut self, arm: Arm<'_>, afterwards: &mut Afterwards) -> bool {
@@ -138,7 +149,7 @@ impl Party {
 pub(super) struct Rendezvous<T> {
     pub(super) handles: Handles,
     leases: Leases,
-    state: Lock<State<T>>,
+    state: Lock<ManuallyDrop<State<T>>>,
     /// Whether a send might complete or fail at once. The hints save a lock or a waker's clone, and
     /// nobody parks on their word, so they need no ordering.
     may_send: AtomicBool,
@@ -153,13 +164,7 @@ impl<T> Rendezvous<T> {
         Self {
             handles: Handles::new(),
             leases: Leases::default(),
-            state: Lock::new(State {
-                offers: WaitList::new(),
-                takers: WaitList::new(),
-                handed: Handed::new(),
-                returned: WaitList::new(),
-                is_closed: false,
-            }),
+            state: Lock::new(ManuallyDrop::new(State::new())),
             may_send: AtomicBool::new(false),
             may_recv: AtomicBool::new(false),
             delivered_below: AtomicU64::new(0),
@@ -331,7 +336,7 @@ impl<T> Rendezvous<T> {
             }
             // Receivers drain the channel before they learn that it is closed.
             state.handed.lapse_all();
-            !std::mem::replace(&mut state.is_closed, true)
+            !mem::replace(&mut state.is_closed, true)
         });
         wakes.wake();
         was_open
@@ -351,7 +356,7 @@ impl<T> Rendezvous<T> {
         self.delivered_below.store(lowest, Release);
         drop(state);
         if let Some(term) = afterwards.lease {
-            // SAFETY: the methods of `Lessor` touch no message, and the destructor drops none.
+            // SAFETY: neither the methods of `Lessor` nor the destructor move or drop a message.
             unsafe { lease::ensure_unchecked(self, term) }
         }
         if let Some(waker) = afterwards.wake {
@@ -374,13 +379,13 @@ impl<T> Rendezvous<T> {
 }
 
 impl<T> Drop for Rendezvous<T> {
-    /// Only the messages of forgotten sends are left. They are forgotten too, since a lease may
-    /// drop the channel on another thread.
+    /// Only the messages of forgotten sends can be left. Those are leaked where they lie: a lease
+    /// may drop the channel on another thread, and after what they borrow is gone.
     fn drop(&mut self) {
         let mut state = self.state.lock();
-        state.handed.forget();
-        state.offers.drain().for_each(std::mem::forget);
-        state.returned.drain().for_each(std::mem::forget);
+        if state.handed.is_empty() && state.offers.is_empty() && state.returned.is_empty() {
+            **state = State::new();
+        }
     }
 }
 
