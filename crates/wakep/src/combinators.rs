@@ -38,7 +38,8 @@ pub use wakep_sync::{join as join_support, select as select_support};
 ///
 /// Of the arms that are sends and receives of [`chan`](crate::chan), exactly one takes effect, even
 /// with a `select!` at both ends of a rendezvous, and two arms of one `select!` never meet each
-/// other. Any other future that loses is dropped wherever it was waiting.
+/// other. Any other future that loses is dropped wherever it was waiting, and what it has done stays
+/// done. That includes a send in a `select!` of its own.
 ///
 /// # Panics
 ///

@@ -1,7 +1,7 @@
 //! Forgotten futures, and destructors that come back, panic or run as a thread exits.
 
 use std::cell::RefCell;
-use std::mem::{ManuallyDrop, forget};
+use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::{Pin, pin};
 use std::sync::Arc;
@@ -16,6 +16,12 @@ use wakep_sync::{Mutex, Notify, RwLock, Semaphore, WaitGroup, oneshot};
 use wakep_testkit::time_limit;
 
 use crate::task::{Task, now};
+
+/// Like `mem::forget`, but leaves the value where a leak checker can reach it.
+fn forget<T>(value: T) {
+    static FORGOTTEN: std::sync::Mutex<Vec<usize>> = std::sync::Mutex::new(Vec::new());
+    FORGOTTEN.lock().unwrap().push(Box::into_raw(Box::new(value)).addr());
+}
 
 /// Polls a future that may move, then overwrites and frees its memory with no destructor run.
 fn park_and_erase<F: Future + Unpin>(future: F) {
@@ -40,8 +46,8 @@ fn a_channel_works_on_after_its_futures_are_forgotten() {
         assert_eq!(live.finish_eventually().unwrap(), "a");
 
         let (tx, rx) = bounded(capacity);
-        assert_eq!(tx.try_send(String::from("a")).is_ok(), capacity == 1);
-        park_and_erase(tx.send(String::from("b")));
+        assert_eq!(tx.try_send("a").is_ok(), capacity == 1);
+        park_and_erase(tx.send("b"));
         // A forgotten offer stands; a forgotten buffered send never happens.
         assert_eq!(rx.try_recv().unwrap(), ["b", "a"][capacity]);
         assert!(rx.try_recv().is_err());
