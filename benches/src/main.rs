@@ -9,6 +9,8 @@ mod contender;
 mod diagnostics;
 #[cfg(feature = "io")]
 mod io;
+#[cfg(feature = "operations")]
+mod operations;
 #[cfg(feature = "sync")]
 mod sync;
 
@@ -35,6 +37,8 @@ fn main() -> ExitCode {
     workloads::io::enter::<Wakep>(&mut suite);
     #[cfg(feature = "apps")]
     apps::enter(&mut suite);
+    #[cfg(feature = "operations")]
+    operations::enter(&mut suite);
     #[cfg(feature = "diagnostics")]
     diagnostics::enter(&mut suite);
 
@@ -50,6 +54,7 @@ fn main() -> ExitCode {
     suite.feature("sync", cfg!(feature = "sync"));
     suite.feature("io", cfg!(feature = "io"));
     suite.feature("apps", cfg!(feature = "apps"));
+    suite.feature("operations", cfg!(feature = "operations"));
     suite.feature("diagnostics", cfg!(feature = "diagnostics"));
     wakep_benches_harness::main(&suite)
 }
