@@ -33,6 +33,7 @@ pub struct Builder {
 #[derive(Clone, Debug)]
 pub(crate) struct Config {
     pub(crate) procs: usize,
+    pub(crate) cpus: usize,
     /// The most Ms that look for work at once. Zero with one CPU, where spinning can only delay.
     pub(crate) max_spinners: usize,
     pub(crate) max_blocking_threads: usize,
@@ -50,6 +51,7 @@ impl Default for Builder {
         let pool = wakep_blocking_pool::Config::default();
         let config = Config {
             procs: 0,
+            cpus: 0,
             max_spinners: 0,
             max_blocking_threads: pool.max_threads,
             max_handoff_threads: 1024,
@@ -173,6 +175,7 @@ impl Builder {
                 None => cpus.min(MAX_PROCS),
             },
         };
+        config.cpus = cpus;
         config.max_spinners = config.procs.div_ceil(2).min(cpus / 2);
         if config.max_blocking_threads == 0 {
             return Err("max_blocking_threads must be at least 1, but is 0".into());

@@ -54,7 +54,11 @@ impl Scheduler {
     /// Called by an M that has just ticked, or looked for work, at the time `now`.
     #[inline]
     pub(crate) fn reassure_monitor(&self, now: Nanos) {
-        self.watch.postpone(now, || !self.processors.iter().any(|it| it.is_overdue(now, OVERDUE)));
+        self.watch.postpone(now, || {
+            // On a free core the look delays nobody, whereas moving the alarm delays this M.
+            self.processors.len() - self.idle.idle_processors() >= self.config.cpus
+                && !self.processors.iter().any(|it| it.is_overdue(now, OVERDUE))
+        });
     }
 }
 

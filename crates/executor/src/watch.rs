@@ -4,8 +4,8 @@
 //! Whoever changes the number of idle Ps calls in afterwards, and every decision reads that number
 //! under one lock, so the last one is right.
 //!
-//! Waking the monitor takes a core from a busy M. So just before a routine look, an M that finds
-//! every P well postpones it, and a healthy runtime never wakes the monitor.
+//! While every core has a busy M, waking the monitor interrupts one. So just before a routine look,
+//! an M that then finds every P well postpones it.
 
 use std::io;
 use std::sync::Arc;
@@ -124,16 +124,16 @@ impl Watch {
         }
     }
 
-    /// Postpones a routine look that is about to come, if `all_well` says that it would find nothing.
+    /// Postpones a routine look that is about to come, if `is_needless` says so.
     #[inline]
-    pub(crate) fn postpone(&self, now: Nanos, all_well: impl FnOnce() -> bool) {
+    pub(crate) fn postpone(&self, now: Nanos, is_needless: impl FnOnce() -> bool) {
         let is_near = || now >= self.notice.load(Relaxed);
         if is_near()
             && let Some(mut state) = self.state.try_lock()
             && is_near()
         {
             self.notice.store(Nanos::MAX, Relaxed);
-            if !state.duty && all_well() {
+            if !state.duty && is_needless() {
                 self.schedule(&mut state, PERIOD);
             }
         }

@@ -91,6 +91,9 @@ impl<T> OnceCell<T> {
         F: FnOnce() -> Fut,
         Fut: Future<Output = T>,
     {
+        if let Some(value) = self.get() {
+            return value;
+        }
         let Ok(value) = self.get_or_try_init(|| async { Ok::<_, Infallible>(init().await) }).await;
         value
     }
@@ -106,9 +109,10 @@ impl<T> OnceCell<T> {
         F: FnOnce() -> Fut,
         Fut: Future<Output = Result<T, E>>,
     {
-        if !self.initialized()
-            && let Ok(turn) = self.turn.acquire().await
-        {
+        if let Some(value) = self.get() {
+            return Ok(value);
+        }
+        if let Ok(turn) = self.turn.acquire().await {
             self.fill(init().await?, turn);
         }
         Ok(self.get().expect("the turn is closed only once the value is set"))
