@@ -12,7 +12,7 @@ use crate::io::Table;
 use crate::poller::{Poller, Seat};
 use crate::shim::unpoisoned;
 use crate::sys::AlarmClock;
-use crate::timer::{Entry, Shard};
+use crate::timer::{Entry, Length, Shard};
 use crate::{ClockKind, Instant};
 
 /// The token of events that only end a wait. No source has it.
@@ -54,7 +54,8 @@ pub(crate) struct Remote {
 ///
 /// A method that takes a shard panics if there is no such shard.
 pub struct Reactor {
-    shards: Box<[Shard]>,
+    /// Each has a half for each `Length`.
+    shards: Box<[[Shard; 2]]>,
     /// The time, if it is virtual.
     paused: Option<AtomicI64>,
     pub(crate) alarm: Alarm,
@@ -78,8 +79,9 @@ impl Reactor {
             alarm_clock: AlarmClock::new(poll.registry(), WAKE_UP)?,
         };
         let now = Instant::real_now();
+        let halves = |_| [Length::Short, Length::Long].map(|length| Shard::new(now, clock, length));
         Ok(Arc::new(Self {
-            shards: (0..shards).map(|_| Shard::new(now, clock)).collect(),
+            shards: (0..shards).map(halves).collect(),
             paused: (clock == ClockKind::Paused).then(|| AtomicI64::new(now.as_nanos())),
             alarm: Alarm::new(),
             table: Table::default(),
@@ -143,18 +145,23 @@ impl Reactor {
 
     /// How many timers are armed in a shard.
     pub fn timers(&self, shard: usize) -> usize {
-        self.shards[shard].len()
+        self.shards[shard].iter().map(Shard::len).sum()
     }
 
     /// A time before which no timer of a shard fires. It may be that of a cancelled timer.
     #[inline]
     pub fn next_deadline(&self, shard: usize) -> Option<Instant> {
-        Some(self.shards[shard].next()).filter(|&next| next != Instant::MAX)
+        self.shards[shard].iter().map(Shard::next).min().filter(|&next| next != Instant::MAX)
     }
 
     /// The earliest deadline of any armed timer that can fire. This may look at many timers.
     pub fn exact_deadline(&self) -> Option<Instant> {
-        self.shards.iter().map(Shard::exact_next).min().filter(|&next| next != Instant::MAX)
+        self.shards
+            .as_flattened()
+            .iter()
+            .map(Shard::exact_next)
+            .min()
+            .filter(|&next| next != Instant::MAX)
     }
 
     /// Collects the wakers of a shard's timers that are due at `now`.
@@ -163,14 +170,14 @@ impl Reactor {
     /// [`next_deadline`](Self::next_deadline) stays at or before `now`.
     #[inline]
     pub fn fire_timers(&self, shard: usize, now: Instant, wakers: &mut Vec<Waker>) {
-        self.shards[shard].fire(now, wakers);
+        self.shards[shard].iter().for_each(|half| half.fire(now, wakers));
     }
 
     /// Collects every waker, and frees the poller's descriptors as soon as nobody polls.
     ///
     /// From now on this reactor's sources report [`Closed`]. Its timers look for another reactor.
     pub fn close(&self, wakers: &mut Vec<Waker>) {
-        self.shards.iter().for_each(|shard| shard.close(wakers));
+        self.shards.as_flattened().iter().for_each(|shard| shard.close(wakers));
         self.table.close(wakers);
         self.seat.close();
         self.interrupt();
@@ -188,13 +195,14 @@ impl Reactor {
 
     /// The earliest of the shards' next deadlines.
     pub(crate) fn earliest(&self) -> Instant {
-        self.shards.iter().map(Shard::next).min().unwrap_or(Instant::MAX)
+        self.shards.as_flattened().iter().map(Shard::next).min().unwrap_or(Instant::MAX)
     }
 
     /// Fires a batch of each shard.
     pub(crate) fn fire_all(&self, wakers: &mut Vec<Waker>) {
         let mut now = None;
-        for shard in self.shards.iter().filter(|shard| shard.next() != Instant::MAX) {
+        for shard in self.shards.as_flattened().iter().filter(|shard| shard.next() != Instant::MAX)
+        {
             shard.fire(*now.get_or_insert_with(|| self.now()), wakers);
         }
     }
@@ -208,11 +216,12 @@ impl Reactor {
     pub(crate) unsafe fn arm(
         &self,
         shard: usize,
+        length: Length,
         entry: &Entry,
         waker: Waker,
     ) -> Result<(), Waker> {
         // SAFETY: the caller's promise.
-        if unsafe { self.shards[shard].arm(entry, waker) }? {
+        if unsafe { self.shards[shard][length as usize].arm(entry, waker) }? {
             self.deadline_lowered(entry.deadline());
         }
         Ok(())

@@ -1,18 +1,51 @@
 //! Firing a crowd of timers in groups.
 //!
-//! Waking a thread costs as much as firing dozens of timers. So while a shard's timers fall due in
-//! close succession, its next deadline is put off to the end of a window, which all shards share.
+//! Waking a thread costs as much as firing dozens of timers. So while a wheel's timers fall due in
+//! close succession, its next deadline is put off to the end of a window, which all wheels share.
 //! A timer that is armed meanwhile, and any timer outside a crowd, keeps its precision.
+//!
+//! Short and long timers are in different wheels, so that a crowd of long ones delays no short one.
+
+use std::time::Duration;
 
 use crate::Instant;
 
-/// A window is 262 µs, which bounds the delay.
-const WINDOW_BITS: u32 = 18;
+/// How long a timer has to wait, which says how much its precision is worth.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Length {
+    #[default]
+    Short,
+    Long,
+}
 
-/// Timers in one window that make a crowd: one each 16 µs, about the cost of a wake-up.
-const CROWD: usize = 16;
+impl Length {
+    /// Below this, a long timer's window would be much of the wait.
+    const LONG: Duration = Duration::from_millis(2);
 
-/// How many timers a shard has lately fired.
+    #[inline]
+    pub(super) fn of(wait: Duration) -> Self {
+        if wait < Self::LONG { Self::Short } else { Self::Long }
+    }
+
+    /// A window is 262 or 524 µs, which bounds the delay.
+    fn window_bits(self) -> u32 {
+        match self {
+            Self::Short => 18,
+            Self::Long => 19,
+        }
+    }
+
+    /// Timers in one window that make a crowd. For short ones that is one each 16 µs, about the
+    /// cost of a wake-up. Long ones get one wake-up a window.
+    fn crowd(self) -> usize {
+        match self {
+            Self::Short => 16,
+            Self::Long => 1,
+        }
+    }
+}
+
+/// How many timers a wheel has lately fired.
 #[derive(Default)]
 pub(super) struct Crowd {
     window: i64,
@@ -21,16 +54,22 @@ pub(super) struct Crowd {
 
 impl Crowd {
     /// Counts the timers `fired` at `now`, and returns when to fire those that are due at `next`.
-    pub(super) fn put_off(&mut self, fired: usize, now: Instant, next: Instant) -> Instant {
-        let window = now.as_nanos() >> WINDOW_BITS;
+    pub(super) fn put_off(
+        &mut self,
+        length: Length,
+        fired: usize,
+        now: Instant,
+        next: Instant,
+    ) -> Instant {
+        let window = now.as_nanos() >> length.window_bits();
         if window != self.window {
             *self = Self { window, fired: 0 };
         }
         self.fired += fired;
-        if self.fired < CROWD || next <= now {
+        if self.fired < length.crowd() || next <= now {
             return next;
         }
-        next.max(Instant::from_nanos((window + 1) << WINDOW_BITS))
+        next.max(Instant::from_nanos((window + 1) << length.window_bits()))
     }
 }
 
@@ -39,26 +78,30 @@ mod tests {
     use super::*;
 
     /// Fires 1,000 timers that are `gap` nanoseconds apart. Returns the wake-ups and the worst delay.
-    fn fire_evenly(gap: i64) -> (usize, i64) {
+    fn fire_evenly(length: Length, gap: i64) -> (usize, i64) {
         let (mut crowd, mut due) = (Crowd::default(), (0..1000).map(|n| n * gap).peekable());
         let (mut now, mut wake_ups, mut delay) = (0, 0, 0);
         while let Some(&first) = due.peek() {
             (wake_ups, delay) = (wake_ups + 1, delay.max(now - first));
             let fired = std::iter::from_fn(|| due.next_if(|&at| at <= now)).count();
             let next = due.peek().copied().map_or(Instant::MAX, Instant::from_nanos);
-            now = crowd.put_off(fired, Instant::from_nanos(now), next).as_nanos();
+            now = crowd.put_off(length, fired, Instant::from_nanos(now), next).as_nanos();
         }
         (wake_ups, delay)
     }
 
     #[test]
     fn scattered_timers_are_exact() {
-        assert_eq!(fire_evenly(20_000), (1000, 0));
+        assert_eq!(fire_evenly(Length::Short, 20_000), (1000, 0));
+        assert_eq!(fire_evenly(Length::Long, 530_000), (1000, 0));
     }
 
     #[test]
     fn a_crowd_fires_in_groups_and_at_most_a_window_late() {
-        let (wake_ups, delay) = fire_evenly(5_000);
-        assert!(wake_ups < 50 && delay <= 1 << WINDOW_BITS, "{wake_ups} wake-ups, {delay} ns");
+        for (length, gap) in [(Length::Short, 5_000), (Length::Long, 20_000)] {
+            let (wake_ups, delay) = fire_evenly(length, gap);
+            assert!(wake_ups < 50, "{wake_ups} wake-ups");
+            assert!(delay <= 1 << length.window_bits(), "{delay} ns");
+        }
     }
 }

@@ -14,6 +14,7 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::ptr::{self, NonNull};
 use std::task::Waker;
 
+use super::crowd::Length;
 use super::shard::SharedWheel;
 use crate::Instant;
 use crate::shim::UnsafeCell;
@@ -22,13 +23,14 @@ use crate::shim::atomic::Ordering::{Acquire, Relaxed, Release};
 
 // The states that are not the address of a wheel.
 const IDLE: usize = 0;
-const FRESH: usize = 1;
-const FIRED: usize = 2;
+const FRESH_SHORT: usize = 1;
+const FRESH_LONG: usize = 2;
+const FIRED: usize = 3;
 
 pub(super) enum State {
-    /// Not armed. If `fresh`, the deadline was in the future when the entry was made.
+    /// Not armed. If `fresh`, the deadline was that far in the future when the entry was made.
     Idle {
-        fresh: bool,
+        fresh: Option<Length>,
     },
     Armed(&'static SharedWheel),
     Fired,
@@ -55,9 +57,14 @@ impl RefUnwindSafe for Entry {}
 
 impl Entry {
     #[inline]
-    pub(super) fn new(deadline: Instant, fresh: bool) -> Self {
+    pub(super) fn new(deadline: Instant, fresh: Option<Length>) -> Self {
+        let state = match fresh {
+            None => IDLE,
+            Some(Length::Short) => FRESH_SHORT,
+            Some(Length::Long) => FRESH_LONG,
+        };
         Self {
-            state: AtomicPtr::new(ptr::without_provenance_mut(if fresh { FRESH } else { IDLE })),
+            state: AtomicPtr::new(ptr::without_provenance_mut(state)),
             deadline: Cell::new(deadline),
             waker: UnsafeCell::new(MaybeUninit::uninit()),
             previous: Cell::new(None),
@@ -76,8 +83,9 @@ impl Entry {
         // Acquire: pairs with `release`.
         let state = self.state.load(Acquire);
         match state.addr() {
-            IDLE => State::Idle { fresh: false },
-            FRESH => State::Idle { fresh: true },
+            IDLE => State::Idle { fresh: None },
+            FRESH_SHORT => State::Idle { fresh: Some(Length::Short) },
+            FRESH_LONG => State::Idle { fresh: Some(Length::Long) },
             FIRED => State::Fired,
             // SAFETY: any other state came from the `&'static` given to `set_armed`.
             _ => State::Armed(unsafe { &*state }),
@@ -142,13 +150,13 @@ impl Entry {
         }
     }
 
-    /// Leaves the entry unarmed, and returns its waker if it was armed.
+    /// Leaves the entry unarmed, and returns its waker and its length if it was armed.
     ///
     /// # Safety
     ///
     /// The caller is the owner.
     #[inline]
-    pub(super) unsafe fn disarm(&self) -> Option<Waker> {
+    pub(super) unsafe fn disarm(&self) -> Option<(Waker, Length)> {
         let State::Armed(shared) = self.state() else { return None };
         shared.with(|wheel| {
             // It may have fired meanwhile, and the wheel may even serve another reactor by now.
@@ -156,7 +164,7 @@ impl Entry {
             // SAFETY: only the owner arms, so the entry is still in this wheel, which is locked.
             unsafe {
                 wheel.remove(self);
-                Some(Self::release(self.into(), false))
+                Some((Self::release(self.into(), false), wheel.length))
             }
         })
     }

@@ -8,7 +8,7 @@ use loom::sync::atomic::Ordering::Relaxed;
 use loom::thread;
 
 use super::entry::State;
-use super::{Entry, Shard};
+use super::{Entry, Length, Shard};
 use crate::alarm::Alarm;
 use crate::{ClockKind, Instant};
 
@@ -18,7 +18,7 @@ const LATER: Instant = Instant::from_nanos(2_000_000);
 
 /// Arms a new entry, and says whether that lowered the shard's deadline.
 fn arm(shard: &Shard, deadline: Instant) -> (Box<Entry>, bool) {
-    let entry = Box::new(Entry::new(deadline, false));
+    let entry = Box::new(Entry::new(deadline, None));
     // SAFETY: the entry is boxed, and each model disarms it before it is freed.
     let lowered = unsafe { shard.arm(&entry, Waker::noop().clone()) }.unwrap();
     (entry, lowered)
@@ -27,7 +27,7 @@ fn arm(shard: &Shard, deadline: Instant) -> (Box<Entry>, bool) {
 #[test]
 fn either_the_firing_or_the_cancelling_gets_the_waker() {
     loom::model(|| {
-        let shard = Arc::new(Shard::new(START, ClockKind::Real));
+        let shard = Arc::new(Shard::new(START, ClockKind::Real, Length::Short));
         let (entry, _) = arm(&shard, SOON);
         let firing = thread::spawn({
             let shard = Arc::clone(&shard);
@@ -45,7 +45,7 @@ fn either_the_firing_or_the_cancelling_gets_the_waker() {
             let cancelled = entry.disarm().is_some();
             // Reusing the entry at once races with the firing, unless that is ordered before.
             entry.restart(LATER);
-            let elsewhere = Shard::new(START, ClockKind::Real);
+            let elsewhere = Shard::new(START, ClockKind::Real, Length::Short);
             elsewhere.arm(&entry, Waker::noop().clone()).unwrap();
             entry.disarm();
             cancelled
@@ -57,8 +57,11 @@ fn either_the_firing_or_the_cancelling_gets_the_waker() {
 #[test]
 fn the_poller_never_sleeps_past_a_new_timer() {
     loom::model(|| {
-        let shared =
-            Arc::new((Shard::new(START, ClockKind::Real), Alarm::new(), AtomicI64::new(i64::MAX)));
+        let shared = Arc::new((
+            Shard::new(START, ClockKind::Real, Length::Short),
+            Alarm::new(),
+            AtomicI64::new(i64::MAX),
+        ));
         let (shard, alarm, os_alarm) = &*shared;
         let (later, _) = arm(shard, LATER);
         let poller = thread::spawn({

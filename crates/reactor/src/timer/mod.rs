@@ -14,6 +14,7 @@ use std::pin::Pin;
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
+pub(crate) use crowd::Length;
 pub(crate) use entry::Entry;
 use entry::State;
 pub(crate) use shard::Shard;
@@ -32,7 +33,7 @@ impl<L: Locate> Timer<L> {
     /// A timer that is due at `deadline`.
     #[inline]
     pub fn at(deadline: Instant) -> Self {
-        Self { entry: Entry::new(deadline, false), locate: PhantomData }
+        Self { entry: Entry::new(deadline, None), locate: PhantomData }
     }
 
     /// A timer that is due `duration` from now.
@@ -41,7 +42,8 @@ impl<L: Locate> Timer<L> {
     /// returns `Pending` and is woken at once.
     #[inline]
     pub fn after(duration: Duration) -> Self {
-        let entry = Entry::new(Instant::now() + duration, !duration.is_zero());
+        let fresh = (!duration.is_zero()).then(|| Length::of(duration));
+        let entry = Entry::new(Instant::now() + duration, fresh);
         Self { entry, locate: PhantomData }
     }
 
@@ -71,7 +73,7 @@ impl<L: Locate> Timer<L> {
             State::Armed(_) => {
                 // SAFETY: `&mut self` makes this the entry's owner.
                 drop(unsafe { self.entry.disarm() });
-                false
+                None
             }
             State::Idle { fresh } => fresh,
         };
@@ -81,10 +83,11 @@ impl<L: Locate> Timer<L> {
     /// Moves the deadline, whether or not the timer has fired. A waiting waker keeps waiting.
     pub fn reset(self: Pin<&mut Self>, deadline: Instant) {
         // SAFETY: `&mut self` makes this the entry's owner, and `disarm` leaves it unarmed.
-        let (waker, earlier) = unsafe { (self.entry.disarm(), self.entry.restart(deadline)) };
+        let (armed, earlier) = unsafe { (self.entry.disarm(), self.entry.restart(deadline)) };
         // If the old deadline was still to come, so is a later one, as near as matters.
-        if let Some(waker) = waker
-            && let Poll::Ready((waker, _)) = self.arm(waker, earlier <= deadline)
+        if let Some((waker, length)) = armed
+            && let Poll::Ready((waker, _)) =
+                self.arm(waker, (earlier <= deadline).then_some(length))
         {
             waker.wake();
         }
@@ -92,15 +95,27 @@ impl<L: Locate> Timer<L> {
 
     /// Arms the unarmed entry. Gives the waker back if it is due or the reactor is closed.
     #[inline]
-    fn arm(self: Pin<&mut Self>, waker: Waker, fresh: bool) -> Poll<(Waker, Result<(), Closed>)> {
+    fn arm(
+        self: Pin<&mut Self>,
+        waker: Waker,
+        fresh: Option<Length>,
+    ) -> Poll<(Waker, Result<(), Closed>)> {
         let entry = &self.entry;
         L::with_reactor(|reactor, shard| {
-            if (!fresh || reactor.is_paused()) && entry.deadline() <= reactor.now() {
-                entry.set_fired();
-                return Poll::Ready((waker, Ok(())));
-            }
+            let length = match fresh {
+                Some(length) if !reactor.is_paused() => length,
+                _ => match entry.deadline() - reactor.now() {
+                    Duration::ZERO => {
+                        entry.set_fired();
+                        return Poll::Ready((waker, Ok(())));
+                    }
+                    // Virtual time is exact, and one wheel keeps all in order.
+                    _ if reactor.is_paused() => Length::Short,
+                    wait => Length::of(wait),
+                },
+            };
             // SAFETY: the entry is unarmed and pinned, and is disarmed when it is dropped.
-            match unsafe { reactor.arm(shard, entry, waker) } {
+            match unsafe { reactor.arm(shard, length, entry, waker) } {
                 Ok(()) => Poll::Pending,
                 Err(waker) => Poll::Ready((waker, Err(Closed))),
             }

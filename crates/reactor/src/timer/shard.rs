@@ -7,6 +7,7 @@
 use std::sync::Mutex;
 use std::task::Waker;
 
+use super::crowd::Length;
 use super::entry::Entry;
 use super::wheel::Wheel;
 use crate::lock::SpinLock;
@@ -38,11 +39,11 @@ pub(crate) struct Shard {
 }
 
 impl Shard {
-    pub(crate) fn new(now: Instant, clock: ClockKind) -> Self {
+    pub(crate) fn new(now: Instant, clock: ClockKind, length: Length) -> Self {
         let spare = unpoisoned(SPARE_WHEELS.lock()).pop();
         let new = || &*Box::leak(Box::new(SharedWheel(SpinLock::new(Wheel::default()))));
         let wheel = spare.unwrap_or_else(new);
-        wheel.with(|wheel| *wheel = Wheel::open(now, clock));
+        wheel.with(|wheel| *wheel = Wheel::open(now, clock, length));
         Self { next: AtomicI64::new(Instant::MAX.as_nanos()), wheel }
     }
 

@@ -12,7 +12,7 @@
 use std::mem;
 use std::task::Waker;
 
-use super::crowd::Crowd;
+use super::crowd::{Crowd, Length};
 use super::entry::Entry;
 use super::list::List;
 use crate::{ClockKind, Instant};
@@ -48,6 +48,8 @@ pub(super) struct Wheel {
     /// Whether a reactor fires this wheel. If not, it is empty.
     open: bool,
     len: usize,
+    /// Of the timers that it takes.
+    pub(super) length: Length,
     /// `None` in virtual time, where a wake-up costs nothing and must be exact.
     crowd: Option<Crowd>,
     /// The tick that entries are placed relative to. An earlier deadline counts as this tick.
@@ -70,9 +72,9 @@ fn new_level() -> Box<[Slot; SLOTS]> {
 }
 
 impl Wheel {
-    pub(super) fn open(now: Instant, clock: ClockKind) -> Self {
+    pub(super) fn open(now: Instant, clock: ClockKind, length: Length) -> Self {
         let crowd = (clock == ClockKind::Real).then(Crowd::default);
-        Self { open: true, crowd, position: tick(now), ..Self::default() }
+        Self { open: true, length, crowd, position: tick(now), ..Self::default() }
     }
 
     #[inline]
@@ -147,7 +149,8 @@ impl Wheel {
     pub(super) fn fire(&mut self, now: Instant, wakers: &mut Vec<Waker>) -> Instant {
         let before = wakers.len();
         let next = self.fire_batch(now, wakers);
-        self.crowd.as_mut().map_or(next, |crowd| crowd.put_off(wakers.len() - before, now, next))
+        let fired = wakers.len() - before;
+        self.crowd.as_mut().map_or(next, |crowd| crowd.put_off(self.length, fired, now, next))
     }
 
     fn fire_batch(&mut self, now: Instant, wakers: &mut Vec<Waker>) -> Instant {

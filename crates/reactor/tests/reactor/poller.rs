@@ -50,7 +50,7 @@ fn an_earlier_timer_shortens_the_sleep_of_another_thread() {
 fn cancelled_timers_cost_one_wake_up_and_a_distant_one_no_more() {
     let _limit = time_limit();
     let reactor = reactor(ClockKind::Real);
-    for milliseconds in 1..50 {
+    for milliseconds in 2..50 {
         assert!(
             pin!(Timer::after(Duration::from_millis(milliseconds)))
                 .poll(Waker::noop())

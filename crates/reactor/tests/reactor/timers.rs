@@ -104,6 +104,25 @@ fn a_crowd_of_timers_fires_in_batches() {
 }
 
 #[test]
+fn a_crowd_of_long_timers_is_put_off_but_no_short_timer_with_it() {
+    let _limit = time_limit();
+    let reactor = reactor(ClockKind::Real);
+    let (micro, mut wakers) = (Duration::from_micros(1), Vec::new());
+    // Just after the start of a window, and far enough off to be long.
+    let due = Instant::from_nanos((Instant::now() + 1000 * SECOND).as_nanos() >> 20 << 20) + micro;
+    let _crowd = [due, due, due + micro].map(|deadline| armed(deadline, Waker::noop()));
+    // A timer that is pushed back stays short.
+    let mut short = Box::pin(Timer::after(micro));
+    assert!(short.as_mut().poll(Waker::noop()).is_pending());
+    short.as_mut().reset(due + 2 * micro);
+
+    for (now, fired) in [(due, 2), (due + micro, 2), (due + 2 * micro, 3), (due + 600 * micro, 4)] {
+        reactor.fire_timers(0, now, &mut wakers);
+        assert_eq!(wakers.len(), fired);
+    }
+}
+
+#[test]
 fn only_the_latest_waker_fires_and_none_is_leaked() {
     let _limit = time_limit();
     let reactor = reactor(ClockKind::Paused);
