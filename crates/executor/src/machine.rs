@@ -87,6 +87,8 @@ pub(crate) struct Machine {
     pub(crate) spinning: Cell<bool>,
     /// Whether work has arrived that other Ms may not have heard of.
     pub(crate) restocked: Cell<bool>,
+    /// Whether it has yet to see to the monitor's alarm in this tenure. See `watch`.
+    pub(crate) unwatched: Cell<bool>,
     /// The time of its last tick, search or wake-up.
     pub(crate) recent_time: Cell<Nanos>,
     pub(crate) pace: Cell<Pace>,
@@ -118,6 +120,7 @@ impl Machine {
             phase: Cell::new(Phase::Ended),
             spinning: Cell::new(true),
             restocked: Cell::new(false),
+            unwatched: Cell::new(false),
             recent_time: Cell::new(0),
             pace: Cell::default(),
             io_was_ready: Cell::new(false),
@@ -199,11 +202,24 @@ impl Machine {
     /// Summons another M if there is more work than the task in hand.
     #[cold]
     fn share_work(&self) {
-        self.restocked.set(false);
+        if self.unwatched.get() && self.holder.visit().is_some_and(|it| it.queue.len() > 0) {
+            self.be_watched();
+        }
+        // Until it is watched, it looks at its queues before every poll.
+        self.restocked.set(self.unwatched.get());
         if self.stop_spinning() {
             self.scheduler.summon_if_work();
         } else if self.holder.visit().is_some_and(|processor| processor.queue.has_stealable()) {
             self.scheduler.summon_if_wanted();
+        }
+    }
+
+    /// Has the monitor look after the tasks that may wait behind this M's polls.
+    #[inline]
+    pub(crate) fn be_watched(&self) {
+        if self.unwatched.get() {
+            self.unwatched.set(false);
+            self.scheduler.watch.start();
         }
     }
 
@@ -274,6 +290,7 @@ impl Machine {
     /// Queues a task that code on this thread has spawned.
     #[inline]
     pub(crate) fn push_spawned(&self, task: Runnable) {
+        self.be_watched();
         let Some(mut processor) = self.holder.visit() else {
             return self.scheduler.inject_spawned(task);
         };
@@ -294,6 +311,7 @@ impl Machine {
         if phase == Phase::Dispatch {
             return self.dispatched.borrow_mut().push(task);
         }
+        self.be_watched();
         let Some(mut processor) = self.holder.visit() else {
             return self.scheduler.inject_woken(task);
         };

@@ -70,7 +70,11 @@ impl Machine {
         self.shard.set(processor.index);
         self.recent_time.set(now);
         self.holder.replace(Some(processor));
-        scheduler.watch.start();
+        self.unwatched.set(true);
+        self.restocked.set(true);
+        if scheduler.idle.idle_processors() == 0 || !scheduler.idle.has_poller() {
+            self.be_watched();
+        }
         self.queue_dispatched();
         !scheduler.is_closed()
     }

@@ -1,8 +1,11 @@
-//! The monitor's alarm, which is set while any P is held.
+//! The monitor's alarm, which is set while a stuck poll could hold anything up.
+//!
+//! That is so once an M takes the last idle P, takes one while no M is the poller, or has a task
+//! queued behind its poll. The alarm then stays set until every P is idle.
 //!
 //! Ms set and clear it themselves, so a runtime that wakes for a moment does not wake the monitor.
-//! Whoever changes the number of idle Ps calls in afterwards, and every decision reads that number
-//! under one lock, so the last one is right.
+//! Whoever changes the number of idle Ps calls in afterwards, and the alarm is cleared only on a
+//! reading of that number under one lock, so the last decision is right.
 //!
 //! While every core has a busy M, waking the monitor interrupts one. So just before a routine look,
 //! an M that then finds every P well postpones it.
@@ -67,7 +70,8 @@ impl Watch {
         ))
     }
 
-    /// Sees to it that the monitor looks soon. Call it after taking up a P.
+    /// Sees to it that the monitor looks soon. The caller holds a P.
+    #[cold]
     pub(crate) fn start(&self) {
         let mut state = self.state.lock();
         state.stirred = true;
