@@ -112,6 +112,9 @@ impl Machine {
                 // A poll that does not block, or the last poller on its way out.
                 None => thread::yield_now(),
             });
+            if !has_tasks {
+                scheduler.watch.withdraw_preset();
+            }
         }
         let _has_tasks_in_hand = scheduler.be_active();
         let processor = scheduler.idle.leave_poller(&self.sleeper);

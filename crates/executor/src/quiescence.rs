@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::task::Waker;
 
-use wakep_reactor::Poller;
+use wakep_reactor::{Instant, Poller};
 
 use crate::idle::Post;
 use crate::scheduler::Scheduler;
@@ -76,7 +76,8 @@ impl Scheduler {
 
     /// Called by an M that has parked and is about to sleep.
     pub(crate) fn machine_sleeps(&self, post: Post) {
-        self.watch.stop(|| self.all_idle());
+        let next_timer = || self.reactor.earliest_deadline().filter(|_| !self.config.start_paused);
+        self.watch.stop(|| self.all_idle(), || next_timer().map(Instant::as_nanos));
         if self.config.start_paused && post != Post::Poller {
             self.reactor.interrupt();
         }

@@ -41,6 +41,8 @@ struct State {
     alarm: Option<Arc<Alarm>>,
     /// Whether the alarm is set for a look, or a look is going on.
     on: bool,
+    /// While it is not `on`: when the alarm is set for, ahead of need.
+    preset: Option<Nanos>,
     /// Whether a P has been taken up since the monitor last asked.
     stirred: bool,
     /// Whether the monitor has something to do even while every P is idle.
@@ -49,6 +51,7 @@ struct State {
 
 impl State {
     fn set(&mut self, delay: Option<Nanos>) {
+        self.preset = None;
         if let Some(alarm) = &self.alarm {
             alarm.set(delay);
         }
@@ -59,7 +62,13 @@ impl Watch {
     /// Also returns the alarm, for the monitor to sleep on.
     pub(crate) fn new() -> io::Result<(Self, Arc<Alarm>)> {
         let alarm = Arc::new(Alarm::new()?);
-        let state = State { alarm: Some(alarm.clone()), on: false, stirred: false, duty: false };
+        let state = State {
+            alarm: Some(alarm.clone()),
+            on: false,
+            preset: None,
+            stirred: false,
+            duty: false,
+        };
         Ok((
             Self {
                 state: Mutex::new(state),
@@ -75,7 +84,8 @@ impl Watch {
     pub(crate) fn start(&self) {
         let mut state = self.state.lock();
         state.stirred = true;
-        if !std::mem::replace(&mut state.on, true) {
+        let is_soon = |at: Nanos| (0..=FIRST_LOOK).contains(&(at - clock::now()));
+        if !std::mem::replace(&mut state.on, true) && !state.preset.take().is_some_and(is_soon) {
             state.set(Some(FIRST_LOOK));
         }
     }
@@ -93,21 +103,37 @@ impl Watch {
     }
 
     /// Spares the monitor its next look if `all_idle` holds and is likely to last.
-    pub(crate) fn stop(&self, all_idle: impl Fn() -> bool) {
+    ///
+    /// The alarm is moved to just after the next timer, so that the M which that wakes finds it set.
+    pub(crate) fn stop(
+        &self,
+        all_idle: impl Fn() -> bool,
+        next_timer: impl FnOnce() -> Option<Nanos>,
+    ) {
         if !self.short_sleeps.load(Relaxed) && all_idle() {
             let mut state = self.state.lock();
             if state.on && !state.duty && all_idle() {
                 state.on = false;
                 self.notice.store(Nanos::MAX, Relaxed);
-                state.set(None);
+                let preset = next_timer().map(|at| at.saturating_add(FIRST_LOOK));
+                state.set(preset.map(|at| at - clock::now()));
+                state.preset = preset;
             }
+        }
+    }
+
+    /// Clears an alarm that was set ahead of a timer, which has turned out to need no P.
+    pub(crate) fn withdraw_preset(&self) {
+        let mut state = self.state.lock();
+        if state.preset.is_some() {
+            state.set(None);
         }
     }
 
     /// Starts a look. A [`call`](Self::call) from now on asks for another.
     pub(crate) fn begin_look(&self) {
         let mut state = self.state.lock();
-        state.duty = false;
+        (state.duty, state.preset) = (false, None);
         self.notice.store(Nanos::MAX, Relaxed);
     }
 

@@ -6,9 +6,9 @@ use std::task::Waker;
 use std::time::Duration;
 use std::{fmt, io};
 
+use crate::Reactor;
 use crate::lock::SpinLock;
 use crate::sys::AlarmClock;
-use crate::{Instant, Reactor};
 
 /// Events fetched in one system call. More wait in the kernel for the next.
 const BATCH: usize = 1024;
@@ -74,10 +74,7 @@ impl<'a> Poller<'a> {
     /// Arranges to wake for the earliest timer, and returns the timeout to sleep with.
     fn set_alarm(&self) -> Option<Duration> {
         let reactor = self.reactor;
-        let earliest = reactor.earliest();
-        if earliest == Instant::MAX {
-            return None;
-        }
+        let earliest = reactor.earliest_deadline()?;
         if earliest <= reactor.now() {
             return Some(Duration::ZERO);
         }

@@ -154,6 +154,16 @@ impl Reactor {
         self.shards[shard].iter().map(Shard::next).min().filter(|&next| next != Instant::MAX)
     }
 
+    /// The earliest of the shards' [next deadlines](Self::next_deadline).
+    pub fn earliest_deadline(&self) -> Option<Instant> {
+        self.shards
+            .as_flattened()
+            .iter()
+            .map(Shard::next)
+            .min()
+            .filter(|&next| next != Instant::MAX)
+    }
+
     /// The earliest deadline of any armed timer that can fire. This may look at many timers.
     pub fn exact_deadline(&self) -> Option<Instant> {
         self.shards
@@ -191,11 +201,6 @@ impl Reactor {
 
     pub(crate) fn with_remote<T>(&self, f: impl FnOnce(&Remote) -> T) -> Result<T, Closed> {
         unpoisoned(self.remote.read()).as_ref().map(f).ok_or(Closed)
-    }
-
-    /// The earliest of the shards' next deadlines.
-    pub(crate) fn earliest(&self) -> Instant {
-        self.shards.as_flattened().iter().map(Shard::next).min().unwrap_or(Instant::MAX)
     }
 
     /// Fires a batch of each shard.

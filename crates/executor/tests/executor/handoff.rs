@@ -113,6 +113,35 @@ fn the_queue_of_a_stuck_p_moves_with_it_and_the_stuck_poll_can_still_spawn() {
 }
 
 #[test]
+fn a_poll_that_sticks_as_an_idle_runtime_wakes_holds_nothing_up() {
+    let _limit = time_limit();
+    for (procs, way, by_timer) in (1..4).flat_map(|n| (0..6).map(move |i| (n, i % 3, i < 3))) {
+        let (runtime, release) = (runtime(procs), Flag::default());
+        let (wake, woken) = oneshot::channel();
+        let raise = release.clone();
+        runtime.spawn(async move {
+            woken.await.unwrap();
+            if way == 2 {
+                wakep::time::sleep(ms(5)).await;
+            }
+            raise.raise();
+        });
+        thread::sleep(ms(20));
+        in_task(&runtime, async move {
+            if by_timer {
+                wakep::time::sleep(ms(20)).await;
+            }
+            match way {
+                0 => drop(spawn(async { wake.send(()) })),
+                1 => wake.send(()).unwrap(),
+                _ => drop(thread::spawn(|| wake.send(()))),
+            }
+            release.sleep_until_raised();
+        });
+    }
+}
+
+#[test]
 fn announced_calls_pass_their_p_on_whatever_the_caps_and_nested() {
     let _limit = time_limit();
     let (runtime, release) = (strict_runtime(1), Flag::default());
