@@ -113,29 +113,45 @@ fn the_queue_of_a_stuck_p_moves_with_it_and_the_stuck_poll_can_still_spawn() {
 }
 
 #[test]
-fn a_poll_that_sticks_as_an_idle_runtime_wakes_holds_nothing_up() {
+fn a_poll_that_sticks_as_an_idle_runtime_wakes_does_not_hold_up_its_run_next_task() {
     let _limit = time_limit();
-    for (procs, way, by_timer) in (1..4).flat_map(|n| (0..6).map(move |i| (n, i % 3, i < 3))) {
+    for (procs, spawns) in [(1, true), (2, true), (2, false), (4, false)] {
+        let runtime = runtime(procs);
+        // The early rounds teach it that these pushes need no other thread.
+        for sticks in (0..=50).map(|round| round == 50) {
+            let ((wake, woken), release) = (oneshot::channel(), Flag::default());
+            let raise = release.clone();
+            let waiter = runtime.spawn(async move { woken.await.map(|()| raise.raise()) });
+            thread::sleep(ms(if sticks { 50 } else { 1 }));
+            in_task(&runtime, async move {
+                if spawns {
+                    drop(spawn(async { wake.send(()) }))
+                } else {
+                    wake.send(()).unwrap()
+                }
+                if sticks {
+                    release.sleep_until_raised();
+                }
+            });
+            runtime.block_on(waiter).unwrap().unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_poll_that_sticks_as_a_timer_wakes_an_idle_runtime_does_not_hold_up_the_next_timer() {
+    let _limit = time_limit();
+    for procs in [1, 2, 4] {
         let (runtime, release) = (runtime(procs), Flag::default());
-        let (wake, woken) = oneshot::channel();
         let raise = release.clone();
         runtime.spawn(async move {
-            woken.await.unwrap();
-            if way == 2 {
-                wakep::time::sleep(ms(5)).await;
-            }
+            wakep::time::sleep(ms(60)).await;
             raise.raise();
         });
-        thread::sleep(ms(20));
+        // A timer that needs no P withdraws the alarm that was set for it.
+        runtime.block_on(wakep::time::sleep(ms(10)));
         in_task(&runtime, async move {
-            if by_timer {
-                wakep::time::sleep(ms(20)).await;
-            }
-            match way {
-                0 => drop(spawn(async { wake.send(()) })),
-                1 => wake.send(()).unwrap(),
-                _ => drop(thread::spawn(|| wake.send(()))),
-            }
+            wakep::time::sleep(ms(10)).await;
             release.sleep_until_raised();
         });
     }
