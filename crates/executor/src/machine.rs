@@ -322,7 +322,10 @@ impl Machine {
             Phase::Ended if queue.is_next_free() && !queue.has_stealable() => queue.push_next(task),
             // Behind the ended task's siblings, so that one poll of the parent joins many.
             Phase::Ended => queue.push_woken(task),
-            _ if queue.is_next_free() => self.push_next(processor, task),
+            // Likewise behind a new task's siblings, which are likely to wake the same task.
+            _ if queue.is_next_free() && !(phase == Phase::FirstPoll && queue.is_amid_spawns()) => {
+                self.push_next(processor, task)
+            }
             _ => {
                 queue.push_woken(task);
                 self.announce(processor);

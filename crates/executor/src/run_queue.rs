@@ -223,6 +223,12 @@ impl LocalQueue {
         self.next.is_none() && self.batch.nested == 0
     }
 
+    /// Whether the next task in line is a new one.
+    #[inline]
+    pub(crate) fn is_amid_spawns(&self) -> bool {
+        self.descent > 0 || self.serving == Lane::Spawned && !self.spawned.is_empty()
+    }
+
     /// Queues a task to run next, hidden from thieves. The slot must be free.
     #[inline]
     pub(crate) fn push_next(&mut self, task: Runnable) {
