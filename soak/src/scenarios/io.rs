@@ -3,6 +3,7 @@
 use std::process::Stdio;
 
 use fastrand::Rng;
+use rustix::io::Errno;
 use rustix::process::{Signal, getpid, kill_process};
 use wakep::io::{self, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use wakep::net::{TcpListener, TcpStream, UdpSocket, UnixStream};
@@ -116,12 +117,17 @@ pub(super) async fn child(random: Rng) -> Outcome {
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
-        .spawn()?;
+        .spawn()
+        // `posix_spawn` calls a descriptor bad if the limit has just fallen below it.
+        .map_err(|error| match Errno::from_io_error(&error) {
+            Some(Errno::BADF) => Errno::MFILE.into(),
+            _ => error,
+        })?;
     let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
     let echoed = round_trip(input, output, random).await;
     // A child that inherits a refusal cannot load its libraries.
     match child.wait().await?.code() {
-        Some(127) => Err(rustix::io::Errno::MFILE.into()),
+        Some(127) => Err(Errno::MFILE.into()),
         _ => echoed,
     }
 }
