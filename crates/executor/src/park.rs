@@ -112,7 +112,7 @@ impl Machine {
                 // A poll that does not block, or the last poller on its way out.
                 None => thread::yield_now(),
             });
-            if !has_tasks {
+            if !has_tasks && !self.sleeper.is_summoned() {
                 scheduler.watch.withdraw_preset();
             }
         }

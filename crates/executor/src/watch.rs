@@ -79,7 +79,7 @@ impl Watch {
         ))
     }
 
-    /// Sees to it that the monitor looks soon. The caller holds a P.
+    /// Sees to it that the monitor looks soon.
     #[cold]
     pub(crate) fn start(&self) {
         let mut state = self.state.lock();

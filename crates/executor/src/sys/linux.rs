@@ -20,19 +20,21 @@ const SECOND: Nanos = 1_000_000_000;
 /// Whether the kernel, or a sandbox round it, allows `membarrier`. Fixed by `prepare`.
 static MEMBARRIER: AtomicBool = AtomicBool::new(false);
 
-/// Registering takes microseconds while the process has one thread, and about 10 ms once it has
-/// more. So it is done as the program is loaded.
+/// The first registration takes microseconds while the process has one thread, and about 10 ms once
+/// it has more. So it is made as the program is loaded.
 #[used]
-// SAFETY: the loader calls each entry as a C function. This one makes a system call and sets flags.
+// SAFETY: the loader calls each entry as a C function. This one only makes a system call.
 #[unsafe(link_section = ".init_array")]
-static PREPARE_EARLY: extern "C" fn() = prepare;
+static REGISTER_EARLY: extern "C" fn() -> bool = register;
 
-/// Must return before any thread uses the fences.
-pub(crate) extern "C" fn prepare() {
+extern "C" fn register() -> bool {
+    membarrier(MembarrierCommand::RegisterPrivateExpedited).is_ok()
+}
+
+/// Must return before any thread uses the fences. It asks again, as `main` may have entered a sandbox.
+pub(crate) fn prepare() {
     static ONCE: Once = Once::new();
-    ONCE.call_once(|| {
-        MEMBARRIER.store(membarrier(MembarrierCommand::RegisterPrivateExpedited).is_ok(), Relaxed);
-    });
+    ONCE.call_once(|| MEMBARRIER.store(register(), Relaxed));
 }
 
 #[inline]
