@@ -55,7 +55,10 @@ impl Race {
         let params = Params::new(workload, contender.name, *procs, self.settings);
         let command = programs.command(heat, &params, self.settings);
         eprint!("  {}/{procs} ", contender.name);
-        work::wake_cores();
+        // With no window the run only checks results, and on a busy machine this wait is long.
+        if !self.settings.window.is_zero() {
+            work::wake_cores();
+        }
         let measured = child::run(command, workload.load, &params, self.time_limit);
         match measured.and_then(|measured| measured.values(&workload.metrics)) {
             Ok(values) => {
