@@ -57,9 +57,10 @@ fn every_workload_runs_and_checks_out_on_every_rust_contender() {
     let [markdown, chart] = ["md", "svg"].map(|extension| {
         fs::read_to_string(out.join("results").with_extension(extension)).unwrap()
     });
+    assert!(chart.contains("skynet"));
     for row in rows {
         let name = row["workload"].as_str().unwrap();
-        assert!([&stdout, &markdown, &chart].iter().all(|text| text.contains(name)), "{name}");
+        assert!([&stdout, &markdown].iter().all(|text| text.contains(name)), "{name}");
         let mut cells = row["contenders"].as_object().unwrap().values();
         assert!(cells.all(|cell| cell["median"].is_number()), "{row}");
     }

@@ -5,6 +5,9 @@ use super::Report;
 use crate::SUBJECT;
 use crate::results::{Cell, Row};
 
+/// A chart with more panels shows only the headline workloads.
+const MANY_PANELS: usize = 40;
+
 // The layout, in pixels. Two columns fit a README's width without scaling.
 const COLUMNS: usize = 2;
 const MARGIN: usize = 20;
@@ -24,7 +27,10 @@ const OUR_VARIANT: &str = "#9cc7f5";
 const PEER: &str = "#afb8c1";
 
 pub(super) fn render(report: &Report) -> String {
-    let rows: Vec<_> = report.rows.iter().filter(|r| r.metric == r.workload.metrics[0]).collect();
+    let mut rows = Vec::from_iter(report.rows.iter().filter(|r| r.metric == r.workload.metrics[0]));
+    if rows.len() > MANY_PANELS && rows.iter().any(|row| row.workload.headline) {
+        rows.retain(|row| row.workload.headline);
+    }
     let mut shapes = vec![
         text(MARGIN, 30, INK, r#"font-size="17" font-weight="bold""#, "wakep beside its peers"),
         text(
