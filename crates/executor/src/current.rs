@@ -166,7 +166,7 @@ pub(crate) fn with_default<R>(scheduler: &Arc<Scheduler>, work: impl FnOnce() ->
 /// Gives `f` the reactor that a timer or socket should join now, and the timer shard to use.
 ///
 /// That is the current runtime's reactor or, outside a runtime or in one that has shut down, the
-/// default runtime's.
+/// default runtime's. A task's last poll gets the closed one, so that it starts no runtime.
 ///
 /// # Panics
 ///
@@ -175,7 +175,7 @@ pub(crate) fn with_default<R>(scheduler: &Arc<Scheduler>, work: impl FnOnce() ->
 pub fn with_reactor<R>(f: impl FnOnce(&Arc<Reactor>, usize) -> R) -> R {
     with_scheduler(|scheduler, machine| {
         let fallback;
-        let (scheduler, machine) = if scheduler.reactor_is_closed() {
+        let (scheduler, machine) = if scheduler.reactor_is_closed() && machine.is_none() {
             fallback = default();
             (&fallback, None)
         } else {

@@ -139,6 +139,27 @@ fn dropping_a_runtime_ends_every_parked_task_and_frees_its_threads_and_descripto
 }
 
 #[test]
+#[cfg(not(feature = "tokio-compat"))]
+fn a_poll_that_outlasts_shutdown_and_then_waits_starts_no_other_runtime() {
+    in_child_process(|| {
+        let baseline = threads_and_descriptors();
+        let runtime = Runtime::builder().procs(1).build().unwrap();
+        let (started, has_started) = std::sync::mpsc::channel();
+        let task = runtime.spawn(async move {
+            let (mut near, _far) = futures::executor::block_on(pair());
+            started.send(()).unwrap();
+            // This ends when the reactor closes.
+            assert!(wakep::block_on(near.read_u8()).is_err());
+            sleep(HOUR).await;
+        });
+        has_started.recv().unwrap();
+        drop(runtime);
+        assert!(futures::executor::block_on(task).unwrap_err().is_cancelled());
+        eventually(|| threads_and_descriptors() == baseline);
+    });
+}
+
+#[test]
 fn live_bytes_return_after_a_burst_of_tasks_timers_and_messages() {
     const TASKS: u64 = 100_000;
     in_child_process(|| {
@@ -167,8 +188,6 @@ fn live_bytes_return_after_a_burst_of_tasks_timers_and_messages() {
         burst(100);
         let baseline = LIVE_BYTES.load(Relaxed);
         assert!(burst(TASKS) > baseline + 64 * TASKS as usize);
-        thread::sleep(Duration::from_millis(300));
-        let kept = LIVE_BYTES.load(Relaxed).saturating_sub(baseline);
-        assert!(kept < 256 << 10, "{kept} bytes are still live");
+        eventually(|| LIVE_BYTES.load(Relaxed) < baseline + (256 << 10));
     });
 }
