@@ -6,7 +6,7 @@
 //! | The thread | Known by | Loses its P |
 //! |---|---|---|
 //! | is in `block_in_place` | the same announcement at both looks | at once |
-//! | sleeps | its run state, and little CPU time between the looks | at once |
+//! | sleeps | its run state, and little CPU time between the looks | at once, unless it seems to wait for a preempted M |
 //! | computes | a slice of CPU time in this poll | after [`SLICE`] |
 //! | waits for a core, or is stopped | neither | never: another thread would wait too |
 //!
@@ -49,6 +49,9 @@ const SHORT_SLICE: Nanos = SLICE / 8;
 
 /// Long enough for the next such task to get a core on a busy machine.
 const GRUDGE: Nanos = 10 * MILLISECOND;
+
+/// About the longest that a busy machine keeps a thread off the cores.
+const PREEMPTION: Nanos = 12 * MILLISECOND;
 
 impl Scheduler {
     /// Called by an M that has just ticked, or looked for work, at the time `now`.
@@ -208,7 +211,24 @@ impl<'a> Monitor<'a> {
         // Replacing a sleeper ahead of need costs nothing; another busy thread would.
         let needs_core = work_waits && !feeds_thieves;
         let kind = diagnose().filter(|&kind| needs_core || kind != HandoffKind::Computing);
+        // In a burst of sleepers, asking would only slow the hand-offs.
+        let is_first_sleeper = kind == Some(HandoffKind::Sleeping) && self.suspect.is_none();
+        if is_first_sleeper && self.awaits_preempted(index, seen.at) {
+            return None;
+        }
         kind.filter(|&kind| scheduler.seize(&seen.machine, seen.polls, kind))
+    }
+
+    /// Whether a sleeper is likely to want a lock, such as the allocator's, that another M took just
+    /// before it lost its core. A replacement would want that lock too, and so would the next.
+    fn awaits_preempted(&self, index: usize, now: Nanos) -> bool {
+        let processors = &self.scheduler.processors;
+        let stuck_at = processors[index].last_tick();
+        let stuck_first = processors.iter().enumerate().filter(|&(other, processor)| {
+            other != index && !processor.is_dormant() && processor.last_tick() <= stuck_at + OVERDUE
+        });
+        let mut holders = stuck_first.filter_map(|(_, processor)| processor.holder.lock().clone());
+        now - stuck_at < PREEMPTION && holders.any(|machine| machine.waits_for_core())
     }
 
     /// Sees to a stuck P's tasks, timers and I/O without a hand-off. Says whether another P is free

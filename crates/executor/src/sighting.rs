@@ -26,6 +26,13 @@ pub(crate) struct Sighting {
     pub(crate) slice_start: Nanos,
 }
 
+impl MachineStatus {
+    /// Whether its thread could run but does not: its CPU clock stands still, and it is not asleep.
+    pub(crate) fn waits_for_core(&self) -> bool {
+        self.probe.cpu_time() == self.probe.cpu_time() && self.probe.is_asleep() == Some(false)
+    }
+}
+
 impl Sighting {
     /// `None` unless the P's holder is in a poll.
     pub(crate) fn of(processor: &ProcessorStatus, at: Nanos, steals: u64) -> Option<Self> {
