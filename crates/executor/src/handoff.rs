@@ -94,6 +94,10 @@ impl Scheduler {
         seized.flatten().map(|processor| self.pass_on(processor)).is_some()
     }
 
+    pub(crate) fn detached_sleepers(&self) -> usize {
+        *self.handoffs.0.lock().detached(HandoffKind::Sleeping)
+    }
+
     pub(crate) fn is_at_computing_cap(&self) -> bool {
         *self.handoffs.0.lock().detached(HandoffKind::Computing)
             >= COMPUTING_PER_PROCESSOR * self.processors.len()

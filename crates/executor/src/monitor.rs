@@ -53,6 +53,9 @@ const GRUDGE: Nanos = 10 * MILLISECOND;
 /// About the longest that a busy machine keeps a thread off the cores.
 const PREEMPTION: Nanos = 12 * MILLISECOND;
 
+/// Detached sleepers that make a burst.
+const BURST: usize = 4;
+
 impl Scheduler {
     /// Called by an M that has just ticked, or looked for work, at the time `now`.
     #[inline]
@@ -212,8 +215,10 @@ impl<'a> Monitor<'a> {
         let needs_core = work_waits && !feeds_thieves;
         let kind = diagnose().filter(|&kind| needs_core || kind != HandoffKind::Computing);
         // In a burst of sleepers, asking would only slow the hand-offs.
-        let is_first_sleeper = kind == Some(HandoffKind::Sleeping) && self.suspect.is_none();
-        if is_first_sleeper && self.awaits_preempted(index, seen.at) {
+        if kind == Some(HandoffKind::Sleeping)
+            && scheduler.detached_sleepers() < BURST
+            && self.awaits_preempted(index, seen.at)
+        {
             return None;
         }
         kind.filter(|&kind| scheduler.seize(&seen.machine, seen.polls, kind))
