@@ -280,6 +280,8 @@ fn hand_offs_are_counted_by_spawn_site_with_their_durations() {
     let line = line!() + 1;
     let tasks = [runtime.spawn(culprit(false)), runtime.spawn(culprit(true))];
     runtime.block_on(futures::future::try_join_all(tasks)).unwrap();
+    // A duration is recorded just after the task's joiner is woken.
+    eventually(|| runtime.handle().metrics().handoffs.iter().all(|it| !it.total.is_zero()));
     let mut sites = runtime.handle().metrics().handoffs;
     sites.retain(|it| it.site.file() == file!() && it.site.line() == line);
     sites.sort_by_key(|it| it.site.column());
