@@ -175,11 +175,11 @@ pub(crate) fn with_default<R>(scheduler: &Arc<Scheduler>, work: impl FnOnce() ->
 pub fn with_reactor<R>(f: impl FnOnce(&Arc<Reactor>, usize) -> R) -> R {
     with_scheduler(|scheduler, machine| {
         let fallback;
-        let (scheduler, machine) = if scheduler.reactor_is_closed() && machine.is_none() {
+        let scheduler = if scheduler.reactor_is_closed() && machine.is_none() {
             fallback = default();
-            (&fallback, None)
+            &fallback
         } else {
-            (scheduler, machine)
+            scheduler
         };
         let spare_shard = || SPARE_SHARD.with(|shard| shard % scheduler.processors.len());
         f(&scheduler.reactor, machine.map_or_else(spare_shard, |machine| machine.shard.get()))

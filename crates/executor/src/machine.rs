@@ -335,7 +335,7 @@ impl Machine {
 
     #[inline]
     fn push_next(&self, mut processor: Visit<'_, Processor>, task: Runnable) {
-        if processor.push_next(task, self.status.activity.site.get(), &self.scheduler.foresight) {
+        if processor.push_next(task, self.status.activity.site(), &self.scheduler.foresight) {
             self.announce(processor);
         }
     }

@@ -151,27 +151,17 @@ impl Reactor {
     /// A time before which no timer of a shard fires. It may be that of a cancelled timer.
     #[inline]
     pub fn next_deadline(&self, shard: usize) -> Option<Instant> {
-        self.shards[shard].iter().map(Shard::next).min().filter(|&next| next != Instant::MAX)
+        earliest(&self.shards[shard], Shard::next)
     }
 
     /// The earliest of the shards' [next deadlines](Self::next_deadline).
     pub fn earliest_deadline(&self) -> Option<Instant> {
-        self.shards
-            .as_flattened()
-            .iter()
-            .map(Shard::next)
-            .min()
-            .filter(|&next| next != Instant::MAX)
+        earliest(self.shards.as_flattened(), Shard::next)
     }
 
     /// The earliest deadline of any armed timer that can fire. This may look at many timers.
     pub fn exact_deadline(&self) -> Option<Instant> {
-        self.shards
-            .as_flattened()
-            .iter()
-            .map(Shard::exact_next)
-            .min()
-            .filter(|&next| next != Instant::MAX)
+        earliest(self.shards.as_flattened(), Shard::exact_next)
     }
 
     /// Collects the wakers of a shard's timers that are due at `now`.
@@ -247,6 +237,12 @@ impl Reactor {
             }
         });
     }
+}
+
+/// The earliest `deadline` among `shards`, unless it is one that never comes.
+#[inline]
+fn earliest(shards: &[Shard], deadline: impl Fn(&Shard) -> Instant) -> Option<Instant> {
+    shards.iter().map(deadline).min().filter(|&next| next != Instant::MAX)
 }
 
 impl Drop for Reactor {

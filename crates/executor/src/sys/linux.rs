@@ -101,8 +101,7 @@ impl ThreadProbe {
     pub(crate) fn core_wait(&self) -> Option<Nanos> {
         // Three numbers of at most 20 digits: time on a core, time waiting, and turns.
         let mut line = [0; 64];
-        let path = format!("/proc/self/task/{}/schedstat", self.id.as_raw_nonzero());
-        let length = File::open(path).ok()?.read(&mut line).ok()?;
+        let length = self.read_proc("schedstat", &mut line)?;
         str::from_utf8(&line[..length]).ok()?.split(' ').nth(1)?.parse().ok()
     }
 
@@ -110,10 +109,15 @@ impl ThreadProbe {
     pub(crate) fn is_asleep(&self) -> Option<bool> {
         // "id (name) state ...": the name has at most 15 bytes, and only numbers follow the state.
         let mut head = [0; 64];
-        let path = format!("/proc/self/task/{}/stat", self.id.as_raw_nonzero());
-        let length = File::open(path).ok()?.read(&mut head).ok()?;
+        let length = self.read_proc("stat", &mut head)?;
         let name_end = head[..length].iter().rposition(|&byte| byte == b')')?;
         head.get(name_end + 2).map(|state| matches!(state, b'S' | b'D'))
+    }
+
+    /// Reads the start of one of the thread's files in `/proc`, and returns its length.
+    fn read_proc(&self, name: &str, start: &mut [u8]) -> Option<usize> {
+        let path = format!("/proc/self/task/{}/{name}", self.id.as_raw_nonzero());
+        File::open(path).ok()?.read(start).ok()
     }
 }
 
