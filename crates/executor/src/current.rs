@@ -11,8 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use arc_swap::ArcSwapOption;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use wakep_reactor::{Instant, Reactor};
 
 use crate::Builder;
@@ -32,7 +31,7 @@ thread_local! {
 
 static NEXT_SPARE_SHARD: AtomicUsize = AtomicUsize::new(0);
 
-static DEFAULT: ArcSwapOption<Scheduler> = ArcSwapOption::const_empty();
+static DEFAULT: RwLock<Option<Arc<Scheduler>>> = RwLock::new(None);
 
 /// Makes a runtime the calling thread's current one until dropped. See [`Handle::enter`].
 ///
@@ -138,14 +137,18 @@ pub(crate) fn scheduler() -> Arc<Scheduler> {
     entered().unwrap_or_else(default)
 }
 
+fn default_if_started() -> Option<Arc<Scheduler>> {
+    DEFAULT.read().clone()
+}
+
 fn default() -> Arc<Scheduler> {
     static STARTING: Mutex<()> = Mutex::new(());
-    DEFAULT.load_full().unwrap_or_else(|| {
+    default_if_started().unwrap_or_else(|| {
         let _one_at_a_time = STARTING.lock();
-        DEFAULT.load_full().unwrap_or_else(|| {
+        default_if_started().unwrap_or_else(|| {
             let started = Builder::default().start();
             let scheduler = started.unwrap_or_else(|error| panic!("{error}"));
-            DEFAULT.compare_and_swap(&None::<Arc<_>>, Some(scheduler.clone()));
+            DEFAULT.write().get_or_insert_with(|| scheduler.clone());
             scheduler
         })
     })
@@ -156,10 +159,14 @@ pub(crate) fn with_default<R>(scheduler: &Arc<Scheduler>, work: impl FnOnce() ->
     struct Restore<'a>(&'a Arc<Scheduler>, Option<Arc<Scheduler>>);
     impl Drop for Restore<'_> {
         fn drop(&mut self) {
-            DEFAULT.compare_and_swap(self.0, self.1.take().filter(|it| !it.is_closed()));
+            let previous = self.1.take().filter(|it| !it.is_closed());
+            let mut default = DEFAULT.write();
+            if default.as_ref().is_some_and(|it| Arc::ptr_eq(it, self.0)) {
+                *default = previous;
+            }
         }
     }
-    let _restore = Restore(scheduler, DEFAULT.swap(Some(scheduler.clone())));
+    let _restore = Restore(scheduler, DEFAULT.write().replace(scheduler.clone()));
     work()
 }
 
@@ -188,6 +195,6 @@ pub fn with_reactor<R>(f: impl FnOnce(&Arc<Reactor>, usize) -> R) -> R {
 
 /// The current runtime's time, if its clock is paused.
 pub(crate) fn paused_time() -> Option<Instant> {
-    let scheduler = entered().or_else(|| DEFAULT.load_full())?;
+    let scheduler = entered().or_else(default_if_started)?;
     scheduler.config.start_paused.then(|| scheduler.reactor.now())
 }

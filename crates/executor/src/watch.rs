@@ -53,7 +53,7 @@ impl State {
     fn set(&mut self, delay: Option<Nanos>) {
         self.preset = None;
         if let Some(alarm) = &self.alarm {
-            alarm.set(delay);
+            alarm.ring_after(delay);
         }
     }
 }
@@ -172,7 +172,7 @@ impl Watch {
     /// Wakes the monitor now, and for the last time.
     pub(crate) fn ring_last(&self) {
         if let Some(alarm) = self.state.lock().alarm.take() {
-            alarm.set(Some(0));
+            alarm.ring_after(Some(0));
         }
     }
 }

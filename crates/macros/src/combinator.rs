@@ -1,39 +1,35 @@
 //! What `select!` and `join!` have in common.
 
-use proc_macro2::TokenStream;
-use quote::ToTokens;
-use syn::parse::{Parse, ParseStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident};
 
-/// The module that an expansion calls into. A `macro_rules` wrapper passes it first, as
-/// `[$crate::module]`, so that the crate may have any name.
-pub(crate) struct SupportPath(TokenStream);
+use crate::cursor::{Cursor, Result};
 
-impl Parse for SupportPath {
-    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        let path;
-        syn::bracketed!(path in input);
-        path.parse().map(Self)
-    }
+/// What comes before the arms.
+pub(crate) struct Preamble {
+    /// The module that an expansion calls into. A `macro_rules` wrapper passes it first, as
+    /// `[$crate::module]`, so that the crate may have any name.
+    pub(crate) support: TokenStream,
+    pub(crate) is_biased: bool,
 }
 
-impl ToTokens for SupportPath {
-    fn to_tokens(&self, tokens: &mut TokenStream) {
-        self.0.to_tokens(tokens);
-    }
-}
-
-/// Consumes `biased;` if it comes next, and returns whether it did.
-pub(crate) fn parse_biased(input: ParseStream<'_>) -> syn::Result<bool> {
-    syn::custom_keyword!(biased);
-    let is_biased = input.peek(biased) && input.peek2(syn::Token![;]);
-    if is_biased {
-        input.parse::<biased>()?;
-        input.parse::<syn::Token![;]>()?;
-    }
-    Ok(is_biased)
+/// Reads the preamble, and leaves the arms to `expand_arms`.
+pub(crate) fn expand(
+    input: TokenStream,
+    expand_arms: impl FnOnce(Preamble, Cursor<'_>) -> Result<TokenStream>,
+) -> TokenStream {
+    let tokens: Vec<_> = input.into_iter().collect();
+    let [TokenTree::Group(support), rest @ ..] = &tokens[..] else {
+        return Cursor(&tokens).error("use this macro through `wakep`").into_token_stream();
+    };
+    let mut after_biased = Cursor(rest);
+    let is_biased = after_biased.eat("biased") && after_biased.eat(";");
+    let arms = if is_biased { after_biased } else { Cursor(rest) };
+    expand_arms(Preamble { support: support.stream(), is_biased }, arms)
+        .unwrap_or_else(ToTokens::into_token_stream)
 }
 
 /// A local variable that the caller's code cannot name.
-pub(crate) fn local(name: &str, index: usize) -> syn::Ident {
-    quote::format_ident!("{name}_{index}", span = proc_macro2::Span::mixed_site())
+pub(crate) fn local(name: &str, index: usize) -> Ident {
+    format_ident!("{name}_{index}", span = Span::mixed_site())
 }

@@ -1,10 +1,12 @@
 //! `#[main]` and `#[test]`: an async function becomes one that starts a runtime.
 
-use proc_macro_crate::{FoundCrate, crate_name};
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::parse::{Parse, ParseStream, Parser};
-use syn::{Attribute, Error, LitBool, LitInt, LitStr, Path, Result, ReturnType, Signature, Type};
+use std::env;
+
+use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
+use quote::{format_ident, quote, quote_spanned};
+
+use crate::cursor::{Cursor, Error, Result};
+use crate::{boundary, dependency};
 
 /// The builder's limit, checked here too so that the error comes at compile time.
 const MAX_PROCS: usize = 4096;
@@ -19,114 +21,157 @@ pub(crate) enum Entry {
 struct Options {
     procs: Option<usize>,
     start_paused: Option<bool>,
-    path: Option<Path>,
+    path: Option<TokenStream>,
 }
 
-/// A function whose body is left unparsed, so that the compiler reports its errors.
+/// A function, cut where it must be rewritten. The compiler reports the errors in the pieces.
 struct Function {
-    attributes: Vec<Attribute>,
-    visibility: syn::Visibility,
-    signature: Signature,
-    body: proc_macro2::Group,
+    attributes: Vec<Group>,
+    is_async: bool,
+    /// All that stands between the attributes and the body, but for `async`.
+    signature: TokenStream,
+    name: Ident,
+    parameters: Group,
+    /// Empty if the function names none.
+    output: TokenStream,
+    body: Group,
 }
 
-impl Parse for Function {
-    fn parse(input: ParseStream<'_>) -> Result<Self> {
-        Ok(Self {
-            attributes: input.call(Attribute::parse_outer)?,
-            visibility: input.parse()?,
-            signature: input.parse()?,
-            body: input.parse()?,
-        })
+impl Function {
+    fn parse(item: TokenStream) -> Option<Self> {
+        let mut tokens: Vec<_> = item.into_iter().collect();
+        let group = |token: Option<&TokenTree>| match token {
+            Some(TokenTree::Group(group)) => Some(group.clone()),
+            _ => None,
+        };
+        let body = group(tokens.pop().as_ref())?;
+        let (mut input, mut attributes) = (Cursor(&tokens), Vec::new());
+        while input.eat("#") {
+            attributes.push(group(input.next())?);
+        }
+        let mut signature = input.take(|input| {
+            while !input.sees("async") && !input.sees("fn") && input.next().is_some() {}
+        });
+        let is_async = input.eat("async");
+        signature.extend(input.0.iter().cloned());
+        input.skip_to("fn");
+        input.next();
+        let name = match input.next()? {
+            // A name from the caller's own macro may come wrapped.
+            TokenTree::Group(wrapped) => wrapped.stream().into_iter().next()?,
+            name => name.clone(),
+        };
+        let TokenTree::Ident(name) = name else { return None };
+        input.eat_generics();
+        let parameters =
+            group(input.next()).filter(|it| it.delimiter() == Delimiter::Parenthesis)?;
+        input.eat("->");
+        let output = input.take(|input| input.skip_to("where"));
+        Some(Self { attributes, is_async, signature, name, parameters, output, body })
     }
 }
 
 impl Options {
     fn parse(arguments: TokenStream) -> Result<Self> {
-        let mut options = Self::default();
-        let parser = syn::meta::parser(|option| {
-            let name = option.path.to_token_stream().to_string();
+        let tokens: Vec<_> = arguments.into_iter().collect();
+        let (mut input, mut options) = (Cursor(&tokens), Self::default());
+        while let Some(option) = input.next() {
+            let (name, refuse) = (option.to_string(), |why: &str| Error::new(option.span(), why));
+            let mut value = || input.expect("=").and_then(|()| Value::parse(&mut input));
             let repeated = match name.as_str() {
-                "procs" => options.procs.replace(parse_procs(option.value()?)?).is_some(),
-                "start_paused" => options
-                    .start_paused
-                    .replace(option.value()?.parse::<LitBool>()?.value)
-                    .is_some(),
-                "crate" => {
-                    options.path.replace(option.value()?.parse::<LitStr>()?.parse()?).is_some()
-                }
-                "worker_threads" => return Err(option.error("wakep calls this option `procs`")),
+                "procs" => options.procs.replace(value()?.procs()?).is_some(),
+                "start_paused" => options.start_paused.replace(value()?.flag()?).is_some(),
+                "crate" => options.path.replace(value()?.path()?).is_some(),
+                "worker_threads" => return Err(refuse("wakep calls this option `procs`")),
                 "flavor" => {
-                    return Err(option
-                        .error("wakep has one flavor; for one task at a time, use `procs = 1`"));
+                    return Err(refuse(
+                        "wakep has one flavor; for one task at a time, use `procs = 1`",
+                    ));
                 }
                 _ => {
-                    return Err(option.error(format!(
+                    return Err(refuse(&format!(
                         "unknown option `{name}`; the options are `procs`, `start_paused` and `crate`"
                     )));
                 }
             };
-            if repeated { Err(option.error(format!("`{name}` is set twice"))) } else { Ok(()) }
-        });
-        parser.parse2(arguments)?;
+            if repeated {
+                return Err(refuse(&format!("`{name}` is set twice")));
+            }
+            input.eat(",");
+        }
         Ok(options)
     }
 }
 
-fn parse_procs(value: ParseStream<'_>) -> Result<usize> {
-    let span = value.span();
-    let procs = value.parse::<LitInt>().and_then(|literal| literal.base10_parse());
-    procs.ok().filter(|procs| (1..=MAX_PROCS).contains(procs)).ok_or_else(|| {
-        Error::new(span, format!("`procs` must be a whole number from 1 to {MAX_PROCS}"))
-    })
+/// An option's value, as it was written.
+struct Value {
+    text: String,
+    span: Span,
 }
 
-/// The name under which the calling package depends on wakep.
+impl Value {
+    fn parse(input: &mut Cursor<'_>) -> Result<Self> {
+        let span = input.span();
+        Ok(Self { text: boundary::expression(input)?.to_string(), span })
+    }
+
+    fn procs(self) -> Result<usize> {
+        let procs = self.text.trim_end_matches("usize").replace('_', "").parse().ok();
+        procs.filter(|procs| (1..=MAX_PROCS).contains(procs)).ok_or_else(|| {
+            Error::new(self.span, format!("`procs` must be a whole number from 1 to {MAX_PROCS}"))
+        })
+    }
+
+    fn flag(self) -> Result<bool> {
+        self.text.parse().map_err(|_| Error::new(self.span, "expected `true` or `false`"))
+    }
+
+    fn path(self) -> Result<TokenStream> {
+        let quoted = self.text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        let path = quoted.and_then(|path| path.parse::<TokenStream>().ok());
+        path.ok_or_else(|| Error::new(self.span, "expected a path in quotes"))
+    }
+}
+
 fn default_path() -> TokenStream {
-    let name = match crate_name("wakep") {
-        Ok(FoundCrate::Name(name)) => format_ident!("{name}"),
-        _ => format_ident!("wakep"),
-    };
+    let name = env::var_os("CARGO_MANIFEST_DIR").and_then(|it| dependency::name(it.as_ref()));
+    let name = format_ident!("{}", name.as_deref().unwrap_or("wakep"));
     quote!(::#name)
 }
 
 pub(crate) fn expand(entry: Entry, arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let function = match syn::parse2::<Function>(item.clone()) {
-        Ok(function) => function,
-        Err(error) => {
-            let error = Error::new(error.span(), "this attribute goes on an `async fn`")
-                .into_compile_error();
-            return quote!(#error #item);
-        }
+    let Some(function) = Function::parse(item.clone()) else {
+        let error = Error::new(Span::call_site(), "this attribute goes on an `async fn`");
+        return quote!(#error #item);
     };
     // With an error the function is still expanded, so that it is the only error.
     let (options, error) = match check(entry, &function).and_then(|()| Options::parse(arguments)) {
         Ok(options) => (options, None),
-        Err(error) => (Options::default(), Some(error.into_compile_error())),
+        Err(error) => (Options::default(), Some(error)),
     };
     let function = rewrite(entry, options, function);
     quote!(#error #function)
 }
 
-fn check(entry: Entry, Function { attributes, signature, .. }: &Function) -> Result<()> {
-    if signature.asyncness.is_none() {
-        return Err(Error::new_spanned(signature.fn_token, "this function must be `async`"));
+fn check(entry: Entry, function: &Function) -> Result<()> {
+    let Function { attributes, name, parameters, .. } = function;
+    if !function.is_async {
+        return Err(Error::new(name.span(), "this function must be `async`"));
     }
-    if entry == Entry::Main && signature.ident == "main" && !signature.inputs.is_empty() {
-        return Err(Error::new_spanned(&signature.inputs, "`main` cannot take arguments"));
+    if entry == Entry::Main && name == "main" && !parameters.stream().is_empty() {
+        return Err(Error::new(parameters.span(), "`main` cannot take arguments"));
     }
-    match attributes.iter().find(|attribute| attribute.path().is_ident("test")) {
+    match attributes.iter().find(|attribute| attribute.stream().to_string() == "test") {
         Some(test) if entry == Entry::Test => {
-            Err(Error::new_spanned(test, "remove this: `#[wakep::test]` already makes a test"))
+            Err(Error::new(test.span(), "remove this: `#[wakep::test]` already makes a test"))
         }
         _ => Ok(()),
     }
 }
 
 fn rewrite(entry: Entry, options: Options, function: Function) -> TokenStream {
-    let Function { attributes, visibility, mut signature, body } = function;
-    signature.asyncness = None;
-    let wakep = options.path.map_or_else(default_path, ToTokens::into_token_stream);
+    let Function { attributes, signature, name, output, body, .. } = function;
+    let wakep = options.path.unwrap_or_else(default_path);
     let procs = options.procs.map(|procs| quote!(.procs(#procs)));
     let start_paused = options.start_paused.map(|paused| quote!(.start_paused(#paused)));
     let (marker, run) = match entry {
@@ -134,13 +179,10 @@ fn rewrite(entry: Entry, options: Options, function: Function) -> TokenStream {
         Entry::Test => (Some(quote!(#[::core::prelude::v1::test])), quote!(__run_test)),
     };
     // Naming the output lets `return` and `?` in the body coerce to it, as in a plain function.
-    let output = match &signature.output {
-        ReturnType::Default => Some(quote!(())),
-        ReturnType::Type(_, output) => {
-            let nameable = !matches!(**output, Type::Never(_))
-                && !output.to_token_stream().to_string().contains("impl ");
-            nameable.then(|| output.to_token_stream())
-        }
+    let output = match output.to_string() {
+        _ if output.is_empty() => Some(quote!(())),
+        text if text == "!" || text.contains("impl ") => None,
+        _ => Some(output),
     };
     let hint = output.map(|output| {
         quote!(if let ::core::option::Option::Some(never) = ::core::option::Option::None::<#output> {
@@ -149,12 +191,12 @@ fn rewrite(entry: Entry, options: Options, function: Function) -> TokenStream {
     });
     let statements = body.stream();
     let future = quote_spanned!(body.span()=> async move { #hint #statements });
-    let span = Span::call_site().located_at(signature.ident.span());
+    let span = Span::call_site().located_at(name.span());
     let call = quote_spanned!(span=> #wakep::Runtime::#run(#wakep::Runtime::builder() #procs #start_paused, #future));
     quote! {
         #marker
-        #(#attributes)*
-        #visibility #signature { #call }
+        #(# #attributes)*
+        #signature { #call }
     }
 }
 
@@ -182,6 +224,9 @@ mod tests {
             (Entry::Main, "procs = 1, procs = 2", main, "`procs` is set twice"),
             (Entry::Main, "worker_threads = 2", main, "calls this option `procs`"),
             (Entry::Main, "flavor = \"current_thread\"", main, "use `procs = 1`"),
+            (Entry::Main, "start_paused = 1", main, "`true` or `false`"),
+            (Entry::Main, "crate = wakep", main, "a path in quotes"),
+            (Entry::Main, "procs", main, "expected `=`"),
             (Entry::Main, "threads = 2", main, "unknown option `threads`"),
         ] {
             let error = error(entry, arguments, item).unwrap_or_default();

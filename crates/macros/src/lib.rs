@@ -1,6 +1,9 @@
 //! The macros of the wakep runtime. Use them through the `wakep` crate.
 
+mod boundary;
 mod combinator;
+mod cursor;
+mod dependency;
 mod entry;
 mod join;
 mod select;
@@ -59,19 +62,19 @@ pub fn test(
 #[doc(hidden)]
 #[proc_macro]
 pub fn select(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    syn::parse_macro_input!(input as select::Select).expand().into()
+    combinator::expand(input.into(), select::expand).into()
 }
 
 /// The implementation of `wakep::join!`.
 #[doc(hidden)]
 #[proc_macro]
 pub fn join(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    syn::parse_macro_input!(input as join::Join).expand().into()
+    combinator::expand(input.into(), join::expand).into()
 }
 
 /// The implementation of `wakep::try_join!`.
 #[doc(hidden)]
 #[proc_macro]
 pub fn try_join(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
-    syn::parse_macro_input!(input as join::Join).expand_try().into()
+    combinator::expand(input.into(), join::expand_try).into()
 }

@@ -2,93 +2,73 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote_spanned};
-use syn::parse::{Parse, ParseStream};
-use syn::{Error, Expr, Pat, Token};
 
-use crate::combinator::{SupportPath, local, parse_biased};
+use crate::boundary;
+use crate::combinator::{Preamble, local};
+use crate::cursor::{Cursor, Result};
 
 /// `pattern = future, if guard => handler`
 struct Arm {
-    pattern: Pat,
-    future: Expr,
-    guard: Option<Expr>,
-    handler: Expr,
+    pattern: TokenStream,
+    future: TokenStream,
+    guard: Option<TokenStream>,
+    handler: TokenStream,
 }
 
-pub(crate) struct Select {
-    support: SupportPath,
-    is_biased: bool,
+#[derive(Default)]
+struct Select {
     arms: Vec<Arm>,
     /// Runs if no arm is ready.
-    default: Option<Expr>,
+    default: Option<TokenStream>,
     /// Runs if every arm is disabled.
-    otherwise: Option<Expr>,
+    otherwise: Option<TokenStream>,
 }
 
-impl Parse for Arm {
-    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        let pattern = Pat::parse_multi_with_leading_vert(input)?;
-        if input.peek(Token![=>]) || !input.peek(Token![=]) {
+pub(crate) fn expand(preamble: Preamble, input: Cursor<'_>) -> Result<TokenStream> {
+    Ok(Select::parse(input)?.expand(preamble))
+}
+
+impl Arm {
+    fn parse(input: &mut Cursor<'_>) -> Result<Self> {
+        let pattern = boundary::pattern(input);
+        if pattern.is_empty() || input.sees("=>") || !input.eat("=") {
             return Err(input.error("expected `=`: an arm is `pattern = future => handler`"));
         }
-        input.parse::<Token![=]>()?;
-        let future = input.parse()?;
-        let guard = match input.parse::<Option<Token![,]>>()? {
-            Some(_) => Some(input.parse::<Token![if]>().and_then(|_| input.parse())?),
-            None => None,
-        };
-        Ok(Self { pattern, future, guard, handler: parse_handler(input)? })
-    }
-}
-
-/// Parses `=> handler,`. As in a `match`, a block needs no comma.
-fn parse_handler(input: ParseStream<'_>) -> syn::Result<Expr> {
-    input.parse::<Token![=>]>()?;
-    let handler = Expr::parse_with_earlier_boundary_rule(input)?;
-    let is_block = matches!(
-        handler,
-        Expr::Block(_)
-            | Expr::Group(_)
-            | Expr::If(_)
-            | Expr::Match(_)
-            | Expr::Loop(_)
-            | Expr::While(_)
-            | Expr::ForLoop(_)
-            | Expr::Unsafe(_)
-    );
-    if input.peek(Token![,]) || !(is_block || input.is_empty()) {
-        input.parse::<Token![,]>()?;
-    }
-    Ok(handler)
-}
-
-impl Parse for Select {
-    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        let (support, is_biased) = (input.parse()?, parse_biased(input)?);
-        if input.is_empty() {
-            return Err(input.error("`select!` needs at least one arm"));
-        }
-        let (mut arms, mut default, mut otherwise) = (Vec::new(), None, None);
-        while !input.is_empty() {
-            let (name, span, slot) = if input.peek(Token![default]) && input.peek2(Token![=>]) {
-                ("default", input.parse::<Token![default]>()?.span, &mut default)
-            } else if input.peek(Token![else]) {
-                ("else", input.parse::<Token![else]>()?.span, &mut otherwise)
-            } else {
-                arms.push(input.parse()?);
-                continue;
-            };
-            if slot.replace(parse_handler(input)?).is_some() {
-                return Err(Error::new(span, format!("`select!` can have only one `{name}`")));
-            }
-        }
-        Ok(Self { support, is_biased, arms, default, otherwise })
+        let future = boundary::expression(input)?;
+        let guard =
+            input.eat(",").then(|| input.expect("if").and_then(|()| boundary::expression(input)));
+        let guard = guard.transpose()?;
+        input.expect("=>")?;
+        Ok(Self { pattern, future, guard, handler: boundary::arm_body(input)? })
     }
 }
 
 impl Select {
-    pub(crate) fn expand(&self) -> TokenStream {
-        let Self { support, is_biased, arms, default, otherwise } = self;
+    fn parse(mut input: Cursor<'_>) -> Result<Self> {
+        if input.is_empty() {
+            return Err(input.error("`select!` needs at least one arm"));
+        }
+        let mut select = Self::default();
+        while !input.is_empty() {
+            let mut handler = input;
+            let (name, slot) = match (handler.next(), handler.eat("=>")) {
+                (_, true) if input.sees("default") => ("default", &mut select.default),
+                (_, true) if input.sees("else") => ("else", &mut select.otherwise),
+                _ => {
+                    select.arms.push(Arm::parse(&mut input)?);
+                    continue;
+                }
+            };
+            if slot.replace(boundary::arm_body(&mut handler)?).is_some() {
+                return Err(input.error(format!("`select!` can have only one `{name}`")));
+            }
+            input = handler;
+        }
+        Ok(select)
+    }
+
+    fn expand(&self, Preamble { support, is_biased }: Preamble) -> TokenStream {
+        let Self { arms, default, otherwise } = self;
         let span = Span::mixed_site();
         let count = arms.len();
         let indices = 0..count;
@@ -101,7 +81,7 @@ impl Select {
             Some(guard) => quote_spanned!(span=> #guard),
             None => quote_spanned!(span=> true),
         });
-        let inferred = arms.iter().map(|_| <Token![_]>::default());
+        let inferred = arms.iter().map(|_| quote_spanned!(span=> _));
         let has_default = default.is_some();
         let fallbacks = match (default, otherwise) {
             (Some(default), None) => quote_spanned! {span=>
@@ -172,7 +152,9 @@ mod tests {
     use super::*;
 
     fn error_of(arms: &str) -> String {
-        syn::parse_str::<Select>(&format!("[support] {arms}")).err().expect("an error").to_string()
+        let input = format!("[support] {arms}").parse().unwrap();
+        let expanded = crate::combinator::expand(input, expand).to_string();
+        expanded.strip_prefix(":: core :: compile_error").expect("an error").to_owned()
     }
 
     #[test]

@@ -31,7 +31,7 @@ impl Alarm {
     }
 
     /// Rings once after `delay`, or never. Forgets a ring that nobody has heard.
-    pub(crate) fn set(&self, delay: Option<Nanos>) {
+    pub(crate) fn ring_after(&self, delay: Option<Nanos>) {
         *self.due.lock() = delay.map(|delay| Instant::now() + clock::duration(delay));
         if delay.is_some() {
             self.changed.notify_one();

@@ -1,29 +1,21 @@
 //! Linux: the monotonic clock read directly, and a timerfd, since epoll counts in milliseconds.
 
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::AsRawFd;
 use std::sync::LazyLock;
 use std::time::{self, Duration};
 
 use mio::unix::SourceFd;
-use rustix::time::{
-    ClockId, Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec, clock_gettime,
-    timerfd_create, timerfd_settime,
-};
+use wakep_sys::time::{Clock, TimerFd};
 
 use crate::Instant;
-
-const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
 /// The interest in urgent data.
 pub(crate) const PRIORITY: Option<mio::Interest> = Some(mio::Interest::PRIORITY);
 
 #[inline]
 pub(crate) fn monotonic_nanos() -> i64 {
-    let now = clock_gettime(ClockId::Monotonic);
-    #[allow(clippy::useless_conversion, reason = "narrower on some targets")]
-    let nanos = i64::from(now.tv_nsec);
-    now.tv_sec * NANOS_PER_SECOND + nanos
+    Clock::MONOTONIC.read().expect("the monotonic clock can be read")
 }
 
 /// One moment on both the standard clock and ours.
@@ -42,12 +34,11 @@ pub(crate) fn anchor() -> (time::Instant, i64) {
 }
 
 /// Ends the poller's sleep at a set time.
-pub(crate) struct AlarmClock(OwnedFd);
+pub(crate) struct AlarmClock(TimerFd);
 
 impl AlarmClock {
     pub(crate) fn new(registry: &mio::Registry, token: mio::Token) -> io::Result<Self> {
-        let flags = TimerfdFlags::CLOEXEC | TimerfdFlags::NONBLOCK;
-        let timer = timerfd_create(TimerfdClockId::Monotonic, flags)?;
+        let timer = TimerFd::new()?;
         registry.register(&mut SourceFd(&timer.as_raw_fd()), token, mio::Interest::READABLE)?;
         Ok(Self(timer))
     }
@@ -56,12 +47,7 @@ impl AlarmClock {
     ///
     /// Each expiry is a new edge, so the descriptor is never read.
     pub(crate) fn set(&self, at: Instant) -> bool {
-        // Zero would disarm it.
-        let nanos = at.as_nanos().max(1);
-        let it_value =
-            Timespec { tv_sec: nanos / NANOS_PER_SECOND, tv_nsec: (nanos % NANOS_PER_SECOND) as _ };
-        let once = Itimerspec { it_interval: Timespec::default(), it_value };
-        timerfd_settime(&self.0, TimerfdTimerFlags::ABSTIME, &once).expect("a valid timerfd time");
+        self.0.ring_at(at.as_nanos());
         true
     }
 

@@ -4,26 +4,22 @@
 //! any error. What a network or user-space file system could still block in is announced.
 
 use std::fs::{File, Metadata};
-use std::io::{self, IoSliceMut, Read};
+use std::io::{self, Read};
+use std::os::fd::AsFd;
 use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 
-use rustix::event::{PollFd, PollFlags, poll};
-use rustix::fs::{CWD, FileType, Mode, OFlags, ResolveFlags, fcntl_setfl, fstat, fstatfs, openat2};
-use rustix::io::{Errno, ReadWriteFlags, preadv2};
 use wakep_executor::block_in_place;
+use wakep_sys::descriptor::{clear_flags, wait_until_readable};
+use wakep_sys::file::{is_on_tmpfs, open_cached, read_cached};
 
 use super::MAX_TRANSFER;
 use crate::pool;
 
-/// The offset that makes `preadv2` use and move the file's own position.
-const CURRENT_POSITION: u64 = u64::MAX;
-
 /// Looks at a path whose every component is cached, without opening it: opening a FIFO or a
 /// device can wait, and has effects.
 fn probe(path: &Path) -> Option<Metadata> {
-    let flags = OFlags::PATH | OFlags::CLOEXEC;
-    File::from(openat2(CWD, path, flags, Mode::empty(), ResolveFlags::CACHED).ok()?).metadata().ok()
+    open_cached(path, libc::O_PATH).ok()?.metadata().ok()
 }
 
 pub(super) fn metadata(path: &Path) -> Option<Metadata> {
@@ -40,10 +36,9 @@ pub(super) fn open(path: &Path) -> Option<io::Result<File>> {
 /// It saves the [`probe`] by opening whatever is there without waiting. That may have had effects,
 /// so the pool carries on with the same descriptor.
 pub(super) async fn read_whole(path: &Path) -> Option<io::Result<Vec<u8>>> {
-    let flags = OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
     let mut bytes = Vec::new();
     let unfinished = block_in_place(|| {
-        let file = File::from(openat2(CWD, path, flags, Mode::empty(), ResolveFlags::CACHED).ok()?);
+        let file = open_cached(path, libc::O_NONBLOCK | libc::O_NOCTTY).ok()?;
         Some(read_small(&file, &mut bytes).is_none().then_some(file))
     })?;
     Some(match unfinished {
@@ -54,10 +49,9 @@ pub(super) async fn read_whole(path: &Path) -> Option<io::Result<Vec<u8>>> {
 
 /// Fills `bytes` with what is cached of a small regular file. `None` means that more may follow.
 fn read_small(file: &File, bytes: &mut Vec<u8>) -> Option<()> {
-    let about =
-        fstat(file).ok().filter(|about| FileType::from_raw_mode(about.st_mode).is_file())?;
+    let about = file.metadata().ok().filter(Metadata::is_file)?;
     // Files that the kernel makes up as they are read claim to be empty.
-    let length = usize::try_from(about.st_size).ok().filter(|n| (1..=MAX_TRANSFER).contains(n))?;
+    let length = usize::try_from(about.len()).ok().filter(|n| (1..=MAX_TRANSFER).contains(n))?;
     // The spare byte shows whether the file has grown.
     *bytes = vec![0; length + 1];
     let count = CachedReader::default().read(file, bytes).unwrap_or(0);
@@ -69,9 +63,9 @@ fn read_small(file: &File, bytes: &mut Vec<u8>) -> Option<()> {
 fn read_rest(mut file: File, mut bytes: Vec<u8>) -> io::Result<Vec<u8>> {
     if file.metadata()?.file_type().is_fifo() {
         // An ordinary open would have waited for a writer. Until one comes, a read finds the end.
-        pool::uninterrupted(|| Ok(poll(&mut [PollFd::new(&file, PollFlags::IN)], None)?))?;
+        pool::uninterrupted(|| wait_until_readable(file.as_fd()))?;
     }
-    fcntl_setfl(&file, OFlags::empty())?;
+    clear_flags(file.as_fd())?;
     file.read_to_end(&mut bytes).map(|_| bytes)
 }
 
@@ -94,12 +88,11 @@ impl CachedReader {
             Self::Never => None,
             Self::InMemory => read_in_place(file, buf),
             Self::NoWait => {
-                let bufs = &mut [IoSliceMut::new(buf)];
-                match preadv2(file, bufs, CURRENT_POSITION, ReadWriteFlags::NOWAIT) {
+                match read_cached(file, buf) {
                     // Linux 5.9 and 5.10 can report the end too soon.
                     Ok(0) if file.metadata().ok()?.is_file() => read_in_place(file, buf),
                     Ok(count) => Some(count),
-                    Err(Errno::OPNOTSUPP | Errno::NOSYS) => {
+                    Err(error) if error.kind() == io::ErrorKind::Unsupported => {
                         *self = if is_in_memory(file) { Self::InMemory } else { Self::Never };
                         self.read(file, buf)
                     }
@@ -116,8 +109,5 @@ fn read_in_place(mut file: &File, buf: &mut [u8]) -> Option<usize> {
 
 /// Devices and FIFOs live on tmpfs too, and are not in memory.
 fn is_in_memory(file: &File) -> bool {
-    block_in_place(|| {
-        fstatfs(file).is_ok_and(|system| system.f_type == libc::TMPFS_MAGIC as rustix::fs::FsWord)
-            && file.metadata().is_ok_and(|metadata| metadata.is_file())
-    })
+    block_in_place(|| is_on_tmpfs(file) && file.metadata().is_ok_and(|metadata| metadata.is_file()))
 }

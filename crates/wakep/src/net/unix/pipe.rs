@@ -15,13 +15,11 @@
 
 use std::fs::{self, File};
 use std::io::{self, IoSlice, IoSliceMut, Read, Write};
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
 use std::path::Path;
 use std::pin::Pin;
 use std::task::{Context, Poll};
-
-use rustix::fs::OFlags;
 
 use crate::io::methods::{descriptor_traits, reader_methods, readiness_methods, writer_methods};
 use crate::io::{AsyncRead, AsyncWrite, Interest};
@@ -79,10 +77,10 @@ impl OpenOptions {
 }
 
 /// Checks that `file` is a pipe that was not opened with only `wrong_mode`.
-fn check(file: &File, wrong_mode: OFlags) -> io::Result<()> {
+fn check(file: &File, wrong_mode: i32) -> io::Result<()> {
     let problem = if !file.metadata()?.file_type().is_fifo() {
         "the file is not a pipe"
-    } else if rustix::fs::fcntl_getfl(file)? & OFlags::RWMODE == wrong_mode {
+    } else if wakep_sys::descriptor::access_mode(file.as_fd())? == wrong_mode {
         "the file is the pipe's other end"
     } else {
         return Ok(());
@@ -109,7 +107,7 @@ macro_rules! pipe_end {
             ///
             /// `InvalidInput` if it is not a pipe, or is the other end.
             pub fn from_file(file: File) -> io::Result<Self> {
-                check(&file, OFlags::$wrong_mode)?;
+                check(&file, libc::$wrong_mode)?;
                 let end = mio::unix::pipe::$name::from(OwnedFd::from(file));
                 end.set_nonblocking(true)?;
                 Self::from_mio(end)
@@ -141,12 +139,12 @@ macro_rules! pipe_end {
 
 pipe_end! {
     /// The writing end of a pipe. The receiver sees the end of the stream once this is dropped.
-    Sender, WRITABLE, RDONLY
+    Sender, WRITABLE, O_RDONLY
 }
 
 pipe_end! {
     /// The reading end of a pipe.
-    Receiver, READABLE, WRONLY
+    Receiver, READABLE, O_WRONLY
 }
 
 impl Sender {

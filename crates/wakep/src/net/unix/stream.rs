@@ -1,9 +1,9 @@
 //! A Unix connection.
 
 use std::io::{self, IoSlice, IoSliceMut, Write};
-use std::mem::{self, MaybeUninit};
+use std::mem::MaybeUninit;
 use std::net::Shutdown;
-use std::os::fd::{AsFd, AsRawFd};
+use std::os::fd::AsFd;
 use std::path::Path;
 use std::task::{Context, Poll};
 
@@ -62,28 +62,11 @@ impl UnixStream {
     }
 }
 
-/// Reads into `count` buffers that hold `room` bytes.
-///
-/// A read stops short where the peer attached descriptors or credentials. Only `recvmsg` tells
-/// that apart from a drained socket.
-///
-/// # Safety
-///
-/// `buffers` points at `count` descriptions of writable memory.
+/// A read also stops short where the peer attached descriptors or credentials. That is no sign
+/// of a drained socket.
 #[inline]
-unsafe fn receive(
-    socket: &mio::net::UnixStream,
-    buffers: *mut libc::iovec,
-    count: usize,
-    room: usize,
-) -> Received {
-    // SAFETY: all zeros is a message with no address, buffers or control data.
-    let mut message: libc::msghdr = unsafe { mem::zeroed() };
-    (message.msg_iov, message.msg_iovlen) = (buffers, count as _);
-    // SAFETY: the caller's promise.
-    let received = unsafe { libc::recvmsg(socket.as_raw_fd(), &mut message, 0) };
-    let received = usize::try_from(received).map_err(|_| io::Error::last_os_error())?;
-    Ok((received, received < room && message.msg_flags & libc::MSG_CTRUNC == 0))
+fn judge(received: wakep_sys::socket::Received, room: usize) -> (usize, bool) {
+    (received.count, received.count < room && !received.met_attachment)
 }
 
 impl Stream for UnixStream {
@@ -96,15 +79,11 @@ impl Stream for UnixStream {
 
     #[inline]
     fn receive(socket: &Self::Socket, buf: &mut [MaybeUninit<u8>]) -> Received {
-        let mut buffer = libc::iovec { iov_base: buf.as_mut_ptr().cast(), iov_len: buf.len() };
-        // SAFETY: `buffer` describes `buf`.
-        unsafe { receive(socket, &mut buffer, 1, buf.len()) }
+        Ok(judge(wakep_sys::socket::receive(socket.as_fd(), buf)?, buf.len()))
     }
 
     fn receive_vectored(socket: &Self::Socket, bufs: &mut [IoSliceMut<'_>]) -> Received {
-        let room = room(bufs);
-        // SAFETY: on Unix, `IoSliceMut` is guaranteed to have the layout of `iovec`.
-        unsafe { receive(socket, bufs.as_mut_ptr().cast(), bufs.len(), room) }
+        Ok(judge(wakep_sys::socket::receive_vectored(socket.as_fd(), bufs)?, room(bufs)))
     }
 
     #[inline]

@@ -62,8 +62,7 @@ impl ExitWatch {
 /// `None` before Linux 5.3, in some sandboxes, and at the descriptor limit.
 #[cfg(target_os = "linux")]
 fn pidfd(child: &Child) -> Option<OwnedFd> {
-    use rustix::process::{Pid, PidfdFlags, pidfd_open};
-    pidfd_open(Pid::from_child(child), PidfdFlags::empty()).ok()
+    wakep_sys::descriptor::of_child(child).ok()
 }
 
 #[cfg(not(target_os = "linux"))]

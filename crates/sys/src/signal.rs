@@ -1,0 +1,43 @@
+//! From a signal handler, which may do almost nothing, to a thread, which may do anything.
+
+use std::ffi::c_int;
+use std::io::{self, Read, Write};
+use std::os::unix::net::UnixStream;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Release;
+use std::thread;
+
+pub use signal_hook_registry::FORBIDDEN;
+
+/// The handlers' end of a socket that a thread reads for the rest of the process.
+#[derive(Clone, Copy, Debug)]
+pub struct Bell(&'static UnixStream);
+
+impl Bell {
+    /// Starts a thread that calls `answer` after each ring.
+    pub fn start(thread_name: &str, answer: fn()) -> io::Result<Self> {
+        let (bell, mut rung) = UnixStream::pair()?;
+        bell.set_nonblocking(true)?;
+        thread::Builder::new().name(thread_name.into()).spawn(move || {
+            while rung.read_exact(&mut [0]).is_ok() {
+                answer();
+            }
+        })?;
+        Ok(Self(Box::leak(Box::new(bell))))
+    }
+
+    /// From now on, `signal` sets `raised` with `Release` and then rings. Other handlers still run.
+    ///
+    /// # Panics
+    ///
+    /// If the signal is one of [`FORBIDDEN`].
+    pub fn ring_on(self, signal: c_int, raised: Option<&'static AtomicBool>) -> io::Result<()> {
+        let handler = move || {
+            raised.inspect(|raised| raised.store(true, Release));
+            // If the socket is full, the thread will wake anyway.
+            _ = { self.0 }.write(&[0]);
+        };
+        // SAFETY: an atomic store and a `send` are async-signal-safe, and cannot panic.
+        unsafe { signal_hook_registry::register(signal, handler) }.map(drop)
+    }
+}
