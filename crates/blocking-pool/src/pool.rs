@@ -1,6 +1,5 @@
 //! The queue of jobs and the life of a pool thread.
 
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -9,7 +8,7 @@ use std::{fmt, io, iter, thread};
 
 use crossbeam_deque::{Injector, Steal};
 use crossbeam_utils::CachePadded;
-use wakep_context::spin;
+use wakep_context::{contain, spin};
 
 use crate::staff::{Member, Staff, Summons};
 use crate::threads::{ThreadConfig, Threads};
@@ -256,12 +255,8 @@ impl<J: Job> Shared<J> {
     fn run(&self, job: J) {
         self.taken.store(self.taken.load(Relaxed).wrapping_add(1), Relaxed);
         let expendable = job.is_expendable();
-        let run = || {
-            let work = || if self.closed.load(Relaxed) { job.cancel() } else { job.run() };
-            // The panic hook has already reported a panic. Dropping its payload may cause another.
-            let contained = || drop(panic::catch_unwind(AssertUnwindSafe(work)));
-            _ = panic::catch_unwind(AssertUnwindSafe(contained)).map_err(std::mem::forget);
-        };
+        let run =
+            || contain::call(|| if self.closed.load(Relaxed) { job.cancel() } else { job.run() });
         if expendable { self.threads.excused(run) } else { run() }
     }
 

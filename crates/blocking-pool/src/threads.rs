@@ -124,8 +124,8 @@ impl Threads {
         self.group.members.lock().ended.get_or_insert_default();
     }
 
-    /// Waits for every thread to end, and says whether they did before the deadline.
-    pub fn join(&self, deadline: Option<Instant>) -> bool {
+    /// Waits until every thread's work is over, and says whether that was before the deadline.
+    fn await_work(&self, deadline: Option<Instant>) -> bool {
         let mut members = self.group.members.lock();
         while members.running.len() > members.excused {
             match deadline {
@@ -134,8 +134,17 @@ impl Threads {
                 None => self.group.shrunk.wait(&mut members),
             }
         }
-        let ended = members.ended.as_mut().map(mem::take).unwrap_or_default();
-        drop(members);
+        true
+    }
+
+    /// Waits for every thread to end, and says whether they did before the deadline. With none, it
+    /// also waits for their thread-locals' destructors, which can take any time.
+    pub fn join(&self, deadline: Option<Instant>) -> bool {
+        let in_time = self.await_work(deadline);
+        if deadline.is_some() {
+            return in_time;
+        }
+        let ended = self.group.members.lock().ended.as_mut().map(mem::take).unwrap_or_default();
         // A thread-local's destructor may call this on a thread that has just ended.
         for handle in ended.into_iter().filter(|it| it.thread().id() != thread::current().id()) {
             // The panic hook has already reported a panic.

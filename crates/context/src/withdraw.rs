@@ -8,10 +8,12 @@
 
 use std::cell::Cell;
 use std::num::NonZeroU32;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::budget::{self, Budget};
 
-/// Tells one call of [`last_poll`] from the others on its thread.
+/// Tells one call of [`last_poll`] from the others, on any thread: a task can move between two.
 ///
 /// A future withdraws once for each. If it is polled again within the same call, some executor
 /// nested in that call is waiting for it, and it has to park.
@@ -20,7 +22,23 @@ pub struct LastPoll(NonZeroU32);
 
 thread_local! {
     static CURRENT: Cell<Option<LastPoll>> = const { Cell::new(None) };
-    static NEXT: Cell<NonZeroU32> = const { Cell::new(NonZeroU32::MIN) };
+    /// The last number that this thread gave out. A multiple of `BLOCK` ends its block.
+    static LAST: Cell<u32> = const { Cell::new(0) };
+}
+
+/// Numbers that a thread reserves at a time, so that timeouts share no counter.
+const BLOCK: u32 = 64;
+
+impl LastPoll {
+    fn next() -> Self {
+        static NEXT_BLOCK: AtomicU32 = AtomicU32::new(0);
+        let mut last = LAST.get();
+        if last.is_multiple_of(BLOCK) {
+            last = NEXT_BLOCK.fetch_add(BLOCK, Relaxed);
+        }
+        LAST.set(last.wrapping_add(1));
+        Self(NonZeroU32::MIN.saturating_add(last))
+    }
 }
 
 /// Runs `f`, which polls a future for the last time: its sends and receives finish or withdraw.
@@ -34,8 +52,7 @@ pub fn last_poll<T>(f: impl FnOnce() -> T) -> T {
             CURRENT.set(self.0);
         }
     }
-    let id = NEXT.replace(NEXT.get().checked_add(1).unwrap_or(NonZeroU32::MIN));
-    let _restore = Restore(CURRENT.replace(Some(LastPoll(id))));
+    let _restore = Restore(CURRENT.replace(Some(LastPoll::next())));
     budget::with(Budget::FULL, f)
 }
 
@@ -56,6 +73,12 @@ mod tests {
         assert_ne!(outer, inner);
         assert_eq!(outer, after);
         assert_eq!(current(), None);
+    }
+
+    #[test]
+    fn the_last_polls_of_two_threads_are_distinct() {
+        let first_of_a_thread = || std::thread::spawn(|| last_poll(current)).join().unwrap();
+        assert_ne!(first_of_a_thread(), first_of_a_thread());
     }
 
     #[test]

@@ -2,7 +2,7 @@
 //!
 //! The thread-locals here have no destructors, so they work while a thread exits.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use parking_lot::{Mutex, RwLock};
+use parking_lot::Mutex;
 use wakep_reactor::{Instant, Reactor};
 
 use crate::Builder;
@@ -19,8 +19,8 @@ use crate::machine::Machine;
 use crate::scheduler::Scheduler;
 
 thread_local! {
-    /// Null, or from `Arc::into_raw`: the cell owns a reference.
-    static ENTERED: Cell<*const Scheduler> = const { Cell::new(ptr::null()) };
+    static ENTERED: ManuallyDrop<RefCell<Option<Arc<Scheduler>>>> =
+        const { ManuallyDrop::new(RefCell::new(None)) };
     /// How many guards are in force.
     static DEPTH: Cell<usize> = const { Cell::new(0) };
     /// Null, or the `Machine` that `with_machine_set`, further up this stack, borrows.
@@ -31,7 +31,7 @@ thread_local! {
 
 static NEXT_SPARE_SHARD: AtomicUsize = AtomicUsize::new(0);
 
-static DEFAULT: RwLock<Option<Arc<Scheduler>>> = RwLock::new(None);
+static DEFAULT: Mutex<Option<Arc<Scheduler>>> = Mutex::new(None);
 
 /// Makes a runtime the calling thread's current one until dropped. See [`Handle::enter`].
 ///
@@ -47,9 +47,13 @@ pub struct EnterGuard<'a> {
 }
 
 fn swap_entered(scheduler: Option<Arc<Scheduler>>) -> Option<Arc<Scheduler>> {
-    let previous = ENTERED.replace(scheduler.map_or(ptr::null(), Arc::into_raw));
-    // SAFETY: the cell owned this reference, and has just given it up.
-    (!previous.is_null()).then(|| unsafe { Arc::from_raw(previous) })
+    ENTERED.with(|entered| entered.replace(scheduler))
+}
+
+/// Gives `f`, which must not enter another, the runtime that this thread is in.
+#[inline]
+fn with_entered<R>(f: impl FnOnce(Option<&Arc<Scheduler>>) -> R) -> R {
+    ENTERED.with(|entered| f(entered.borrow().as_ref()))
 }
 
 pub(crate) fn enter<'a>(scheduler: Arc<Scheduler>) -> EnterGuard<'a> {
@@ -77,11 +81,7 @@ impl fmt::Debug for EnterGuard<'_> {
 
 /// The runtime that this thread is in, not counting the default one.
 pub(crate) fn entered() -> Option<Arc<Scheduler>> {
-    let entered = ENTERED.get();
-    // SAFETY: the cell owns a reference, which this only borrows in order to clone it.
-    let borrowed =
-        (!entered.is_null()).then(|| ManuallyDrop::new(unsafe { Arc::from_raw(entered) }));
-    borrowed.map(|scheduler| Arc::clone(&scheduler))
+    with_entered(|entered| entered.cloned())
 }
 
 pub(crate) fn with_machine_set(machine: &Machine, work: impl FnOnce()) {
@@ -119,7 +119,7 @@ pub(crate) fn with_machine_of<R>(
 /// If the default runtime is needed and cannot start.
 #[inline]
 pub(crate) fn with_scheduler<R>(f: impl FnOnce(&Arc<Scheduler>, Option<&Machine>) -> R) -> R {
-    with_machine_of(ENTERED.get(), |machine| {
+    with_machine_of(with_entered(|it| it.map_or(ptr::null(), Arc::as_ptr)), |machine| {
         let owned;
         let scheduler = match machine {
             Some(machine) => &machine.scheduler,
@@ -138,7 +138,7 @@ pub(crate) fn scheduler() -> Arc<Scheduler> {
 }
 
 fn default_if_started() -> Option<Arc<Scheduler>> {
-    DEFAULT.read().clone()
+    DEFAULT.lock().clone()
 }
 
 fn default() -> Arc<Scheduler> {
@@ -148,7 +148,7 @@ fn default() -> Arc<Scheduler> {
         default_if_started().unwrap_or_else(|| {
             let started = Builder::default().start();
             let scheduler = started.unwrap_or_else(|error| panic!("{error}"));
-            DEFAULT.write().get_or_insert_with(|| scheduler.clone());
+            DEFAULT.lock().get_or_insert_with(|| scheduler.clone());
             scheduler
         })
     })
@@ -160,13 +160,13 @@ pub(crate) fn with_default<R>(scheduler: &Arc<Scheduler>, work: impl FnOnce() ->
     impl Drop for Restore<'_> {
         fn drop(&mut self) {
             let previous = self.1.take().filter(|it| !it.is_closed());
-            let mut default = DEFAULT.write();
+            let mut default = DEFAULT.lock();
             if default.as_ref().is_some_and(|it| Arc::ptr_eq(it, self.0)) {
                 *default = previous;
             }
         }
     }
-    let _restore = Restore(scheduler, DEFAULT.write().replace(scheduler.clone()));
+    let _restore = Restore(scheduler, DEFAULT.lock().replace(scheduler.clone()));
     work()
 }
 

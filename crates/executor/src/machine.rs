@@ -4,6 +4,7 @@
 //! `park` the time without a P.
 
 use std::cell::{Cell, RefCell};
+use std::panic::Location;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicIsize, AtomicU32, AtomicU64};
@@ -11,6 +12,7 @@ use std::task::Waker;
 use std::thread::{self, Thread};
 
 use crossbeam_utils::CachePadded;
+use crossbeam_utils::atomic::AtomicCell;
 use parking_lot::Mutex;
 use wakep_context::budget::{self, Budget};
 use wakep_reactor::Instant;
@@ -24,7 +26,7 @@ use crate::processor::Processor;
 use crate::scheduler::Scheduler;
 use crate::steal::Pace;
 use crate::sys::ThreadProbe;
-use crate::task::{Id, Meta, Runnable, Scrutiny, Site, SiteCell};
+use crate::task::{Id, Meta, Runnable, Scrutiny, Site};
 use crate::tenure::{Holder, Tenure, Visit};
 
 /// An M as other threads see it.
@@ -38,26 +40,36 @@ pub(crate) struct MachineStatus {
 }
 
 /// What an M is doing. Only the M writes it, and by value, since the task may be freed any time.
-#[derive(Default)]
 pub(crate) struct Activity {
     /// The task being polled, or zero. It lingers for the few nanoseconds between two polls.
     task: AtomicU64,
-    site: SiteCell,
+    site: AtomicCell<Site>,
     /// Rises as `block_in_place` is entered and as it is left, so it is odd inside.
     pub(crate) announcements: AtomicU32,
     /// Tasks spawned on this M less tasks ended on it.
     pub(crate) task_balance: AtomicIsize,
 }
 
+impl Default for Activity {
+    fn default() -> Self {
+        Self {
+            task: AtomicU64::new(0),
+            site: AtomicCell::new(Location::caller()),
+            announcements: AtomicU32::new(0),
+            task_balance: AtomicIsize::new(0),
+        }
+    }
+}
+
 impl Activity {
     /// Where the task that is being polled, or was last, was spawned.
     #[inline]
     pub(crate) fn site(&self) -> Site {
-        self.site.get()
+        self.site.load()
     }
 
     pub(crate) fn running(&self) -> Option<(Id, Site)> {
-        Some((Id::from_raw(self.task.load(Relaxed))?, self.site.get()))
+        Some((Id::from_raw(self.task.load(Relaxed))?, self.site.load()))
     }
 }
 
@@ -174,7 +186,7 @@ impl Machine {
         // Inside the visit, so that whoever seizes the P knows from which task.
         let activity = &self.status.activity;
         activity.task.store(meta.id.to_raw(), Relaxed);
-        activity.site.set(site);
+        activity.site.store(site);
         drop(processor);
         if self.restocked.get() {
             self.share_work();

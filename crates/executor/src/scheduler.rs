@@ -174,12 +174,6 @@ impl Scheduler {
         self.cancel_late_spawns();
     }
 
-    /// Queues a job on the blocking pool.
-    pub(crate) fn submit(&self, job: BlockingJob) {
-        self.quiescence.raise();
-        self.pool.submit(job);
-    }
-
     /// Wakes an M if a P is idle and none spins. Call it after queueing a task.
     #[inline]
     pub(crate) fn summon(&self) {

@@ -150,6 +150,8 @@ impl Scheduler {
         fence(SeqCst);
         self.cancel_late_spawns();
         swap_reaping(None);
+        // Last, since an M's thread-local may wait in its destructor for a task to be dropped.
+        self.machine_threads.join(None);
     }
 
     fn sweep(&self) {

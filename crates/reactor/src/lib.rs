@@ -39,7 +39,6 @@ mod shim;
 mod sys;
 mod timer;
 
-use std::panic::{self, AssertUnwindSafe};
 use std::task::Waker;
 
 pub use clock::{ClockKind, Instant, set_clock_hook};
@@ -51,11 +50,5 @@ pub use timer::Timer;
 
 /// Wakes every waker and leaves the vector empty. A waker that panics does not affect the others.
 pub fn wake_all(wakers: &mut Vec<Waker>) {
-    for waker in wakers.drain(..) {
-        if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| waker.wake())) {
-            // The payload's destructor may panic too; a payload of that second panic is leaked.
-            let _ =
-                panic::catch_unwind(AssertUnwindSafe(|| drop(payload))).map_err(std::mem::forget);
-        }
-    }
+    wakers.drain(..).for_each(wakep_context::contain::wake);
 }

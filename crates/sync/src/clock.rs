@@ -5,11 +5,12 @@
 //! last.
 
 use std::collections::BTreeMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
 use std::time::{Duration, Instant};
 use std::{io, thread};
+
+use wakep_context::contain;
 
 /// How long the thread waits for a new alarm: a thousand times what it costs to start another.
 const LINGER: Duration = Duration::from_millis(50);
@@ -76,8 +77,7 @@ fn run() {
             Some(first) if first.key().deadline <= now => {
                 let waker = first.remove();
                 drop(clock);
-                // The panic hook has reported it, and the other alarms must still ring.
-                let _ = catch_unwind(AssertUnwindSafe(|| waker.wake()));
+                contain::wake(waker);
                 (clock, has_lingered) = (lock(), false);
                 continue;
             }

@@ -109,7 +109,7 @@ impl Lease {
 
 impl Wake for Lease {
     fn wake(self: Arc<Self>) {
-        /// Renews the lease when dropped, so also if a waiter's waker panics.
+        /// Renews the lease when dropped, so also if the destructor of a waiter's waker panics.
         struct Renewal(Weak<dyn Lessor>, Option<Term>);
         impl Drop for Renewal {
             fn drop(&mut self) {

@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use std::task::{Context, Poll, Waker, ready};
 
 use wakep_context::budget;
+use wakep_context::contain;
 use wakep_context::wait::{self, WaitReason};
 
 use crate::shim::{AtomicU64, Lock, const_fn};
@@ -119,7 +120,7 @@ impl Notify {
     fn notify(&self, pick: Pick) {
         let waker = self.state.lock().notify(pick);
         if let Some(waker) = waker {
-            waker.wake();
+            contain::wake(waker);
         }
     }
 }
@@ -201,7 +202,7 @@ impl<N: Deref<Target = Notify>> Drop for Waiter<N> {
         let next = state.picked.remove(ticket).and_then(|pick| state.notify(pick));
         drop(state);
         if let Some(next) = next {
-            next.wake();
+            contain::wake(next);
         }
     }
 }

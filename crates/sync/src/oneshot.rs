@@ -17,6 +17,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, Waker, ready};
 
 use wakep_context::budget;
+use wakep_context::contain;
 use wakep_context::wait::{self, WaitReason};
 
 use crate::shim::{AtomicBool, Lock};
@@ -77,7 +78,7 @@ impl<T> Shared<T> {
         let waker = peer(&mut state).take();
         drop(state);
         if let Some(waker) = waker {
-            waker.wake();
+            contain::wake(waker);
         }
         None
     }

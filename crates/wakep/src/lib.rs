@@ -42,12 +42,10 @@
 //! | `tokio-io` | Tokio's I/O traits on wakep's streams |
 //! | `tokio-compat` | a Tokio context on every wakep thread, for libraries that hard-code Tokio |
 
-mod broadcast;
 pub mod chan;
 #[doc(hidden)]
 pub mod combinators;
-#[cfg(any(feature = "hyper", feature = "tokio-io"))]
-mod forward;
+mod event;
 pub mod fs;
 #[cfg(feature = "hyper")]
 pub mod hyper;
@@ -59,12 +57,15 @@ pub mod process;
 #[cfg(feature = "quinn")]
 pub mod quinn;
 pub mod runtime;
+mod setters;
 pub mod signal;
 pub mod sync;
 pub mod task;
 pub mod time;
 #[cfg(feature = "tokio-io")]
 mod tokio_io;
+#[cfg(any(feature = "hyper", feature = "tokio-io"))]
+mod write_traits;
 
 pub use wakep_executor::{
     Handle, JoinError, JoinHandle, Runtime, block_in_place, block_on, spawn, spawn_blocking,

@@ -7,9 +7,9 @@ use std::task::{Context, Poll, ready};
 
 use tokio::io::ReadBuf;
 
-use crate::forward::forward_writes;
 use crate::io::{AsyncRead, AsyncWrite};
 use crate::net::{self, tcp};
+use crate::write_traits::forward_writes;
 use crate::{fs, process};
 
 /// For types that read into uninitialised memory.
@@ -68,6 +68,8 @@ writers!(vectored: true; net::TcpStream, tcp::WriteHalf<'_>, tcp::OwnedWriteHalf
 readers!(crate::io::Stdin, fs::File, process::ChildStdout, process::ChildStderr);
 writers!(vectored: false; crate::io::Stdout, crate::io::Stderr, process::ChildStdin);
 writers!(vectored: true; fs::File);
+readers!(crate::io::DuplexStream);
+writers!(vectored: false; crate::io::DuplexStream);
 
 #[cfg(unix)]
 const _: () = {

@@ -15,7 +15,7 @@ use futures::{AsyncReadExt, AsyncWriteExt, FutureExt};
 use hyper::{Request, Response};
 use tokio::sync::Barrier;
 use tower::Layer;
-use wakep::hyper::{Listener, serve, serve_with};
+use wakep::hyper::{Io, Listener, serve, serve_with};
 use wakep::net::{TcpListener, TcpStream};
 
 use crate::support::{app, bytes_of, client, listen, payload, run, start, text_of, uri};
@@ -128,6 +128,24 @@ fn graceful_shutdown_closes_idle_connections_and_finishes_requests() {
             server.await.unwrap().unwrap();
         });
     }
+}
+
+#[wakep::test(start_paused = true)]
+async fn an_http2_peer_that_has_gone_silent_does_not_hold_up_a_graceful_shutdown() {
+    let _limit = wakep_testkit::time_limit();
+    let (mut peer, connection) = wakep::io::duplex(4096);
+    let (listener, address) = listen().await;
+    let (mut connection, (stop, stopped)) = (Some(connection), oneshot::channel::<()>());
+    let setup = move |_, _| std::future::ready(Ok((Io::new(connection.take().unwrap()), app())));
+    let server = serve_with(listener, setup).with_graceful_shutdown(stopped.map(drop));
+    let server = wakep::spawn(server.into_future());
+    let _calls_the_setup = TcpStream::connect(address).await.unwrap();
+
+    // The preface and an empty SETTINGS frame. The header of the server's own comes back.
+    peer.write_all(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0").await.unwrap();
+    peer.read_exact(&mut [0; 9]).await.unwrap();
+    stop.send(()).unwrap();
+    wakep::time::timeout(Duration::from_secs(60), server).await.unwrap().unwrap().unwrap();
 }
 
 #[test]

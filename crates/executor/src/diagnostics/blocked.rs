@@ -3,10 +3,12 @@
 //! An M reports its own long poll when that ends. The reporter thread looks for those that do not.
 
 use std::collections::{HashMap, HashSet};
-use std::panic::{self, AssertUnwindSafe, Location};
+use std::panic::Location;
 use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, mem};
+
+use wakep_context::contain;
 
 use super::text;
 use super::usage::Usage;
@@ -178,10 +180,9 @@ impl BlockedWatch {
                     throttle.sum_up(0);
                 }
             }
-            // The panic hook has already reported a panic.
-            Audience::Callback(callback) => polls.for_each(|poll| {
-                _ = panic::catch_unwind(AssertUnwindSafe(|| (callback.call)(poll)));
-            }),
+            Audience::Callback(callback) => {
+                polls.for_each(|poll| contain::call(|| (callback.call)(poll)));
+            }
         }
     }
 }

@@ -199,7 +199,7 @@ impl fmt::Display for TaskGroup {
         write!(f, "{count} [{}] {verb} at {site}", self.state)?;
         let all = f.alternate() || self.state == TaskState::Running;
         let (shown, rest) =
-            self.tasks.split_at(self.tasks.len().min(if all { !0 } else { EXAMPLES }));
+            self.tasks.split_at(self.tasks.len().min(if all { usize::MAX } else { EXAMPLES }));
         for task in shown {
             write!(f, "\n    {}", task.who_and_how_long())?;
         }

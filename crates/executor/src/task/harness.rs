@@ -40,6 +40,9 @@ impl<F: Future> Future for Harness<F> {
         // SAFETY: async-task polls this with the task's own waker.
         let task = unsafe { TaskRef::from_waker(cx.waker()) };
         let meta = task.meta();
+        // SAFETY: a thread that polls or cancels a task has it from its scheduler's queues or pool,
+        // or has just made it, and keeps that scheduler alive meanwhile.
+        let scheduler = unsafe { &*meta.scheduler() };
         let mut future = self.project().future;
         let outer = CURRENT.replace(Some(meta.id));
         let polled = panic::catch_unwind(AssertUnwindSafe(|| match future.as_mut().as_pin_mut() {
@@ -53,24 +56,16 @@ impl<F: Future> Future for Harness<F> {
                 suspend(task);
                 return Poll::Pending;
             }
-            Err(payload) => Outcome::panicked(payload, meta, scheduler(meta)),
+            Err(payload) => Outcome::panicked(payload, meta, scheduler),
         };
         // An assignment completes even if the old value's destructor panics.
         if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| future.set(None))) {
-            outcome.add_panic(payload, meta, scheduler(meta));
+            outcome.add_panic(payload, meta, scheduler);
         }
         CURRENT.set(outer);
-        end(meta);
+        end(meta, scheduler);
         Poll::Ready(outcome)
     }
-}
-
-/// The scheduler of a task that is being polled.
-#[inline]
-fn scheduler(meta: &Meta) -> &Scheduler {
-    // SAFETY: a thread that polls or cancels a task has it from its scheduler's queues or pool, or
-    // has just made it, and keeps that scheduler alive meanwhile.
-    unsafe { &*meta.scheduler() }
 }
 
 #[inline]
@@ -86,17 +81,17 @@ fn suspend(task: &TaskRef) {
 }
 
 #[inline]
-fn end(meta: &Meta) {
+fn end(meta: &Meta, scheduler: &Scheduler) {
     if meta.has_waited() {
-        scheduler(meta).registry.remove(meta);
+        scheduler.registry.remove(meta);
     }
     meta.set_ended();
     // A reason that this poll noted and then outran must not pass to the next task.
     wait::take();
     if meta.kind == Kind::Future {
-        current::with_machine_of(meta.scheduler(), |machine| match machine {
+        current::with_machine_of(scheduler, |machine| match machine {
             Some(machine) => machine.note_task_ended(),
-            None => scheduler(meta).count_tasks(-1),
+            None => scheduler.count_tasks(-1),
         });
     }
 }

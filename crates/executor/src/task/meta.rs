@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::panic::Location;
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU16, AtomicU32};
@@ -16,28 +16,6 @@ use crate::scheduler::Scheduler;
 
 /// Where a task was spawned.
 pub(crate) type Site = &'static Location<'static>;
-
-/// A [`Site`] that one thread writes and others read.
-pub(crate) struct SiteCell(AtomicPtr<Location<'static>>);
-
-impl Default for SiteCell {
-    fn default() -> Self {
-        Self(AtomicPtr::new(ptr::from_ref(Location::caller()).cast_mut()))
-    }
-}
-
-impl SiteCell {
-    #[inline]
-    pub(crate) fn set(&self, site: Site) {
-        self.0.store(ptr::from_ref(site).cast_mut(), Relaxed);
-    }
-
-    #[inline]
-    pub(crate) fn get(&self) -> Site {
-        // SAFETY: the cell only ever holds a `Site`, which points to constant data.
-        unsafe { &*self.0.load(Relaxed) }
-    }
-}
 
 /// A task's spawn site and its name, in one word: a `Site`, or a `Box<Named>` with the low bit set.
 pub(crate) struct Origin(NonNull<()>);

@@ -22,7 +22,7 @@ pub use join_set::JoinSet;
 #[doc(hidden)]
 pub use local::Slot as __LocalSlot;
 pub use local::{AccessError, LocalKey, TaskLocalFuture};
-pub(crate) use meta::{Kind, Meta, Origin, Scrutiny, Site, SiteCell, WaitRecord};
+pub(crate) use meta::{Kind, Meta, Origin, Scrutiny, Site, WaitRecord};
 pub(crate) use outcome::UnclaimedPanics;
 pub(crate) use raw::{Runnable, Stage, TaskRef, cancel};
 pub use spawn::spawn;

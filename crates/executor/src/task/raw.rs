@@ -25,7 +25,8 @@ pub(crate) type Runnable = async_task::Runnable<Meta>;
 
 /// The owner of a task's output. Dropping it detaches the task.
 pub(super) struct Claim<T> {
-    task: ManuallyDrop<Task<Outcome<T>, Meta>>,
+    /// `None` only during the drop.
+    task: Option<Task<Outcome<T>, Meta>>,
     /// The same allocation as `task`.
     raw: NonNull<()>,
 }
@@ -64,7 +65,7 @@ where
     let (runnable, task) = builder.spawn(|_| Harness::new(future), WithInfo(schedule));
     let raw = runnable.into_raw();
     // SAFETY: it undoes `into_raw`.
-    (unsafe { Runnable::from_raw(raw) }, Claim { task: ManuallyDrop::new(task), raw })
+    (unsafe { Runnable::from_raw(raw) }, Claim { task: Some(task), raw })
 }
 
 /// Queues a woken task, and does nothing else: the caller may hold any lock.
@@ -94,12 +95,12 @@ pub(crate) fn cancel(task: Runnable) {
 impl<T> Claim<T> {
     #[inline]
     pub(super) fn task(&self) -> &Task<Outcome<T>, Meta> {
-        &self.task
+        self.task.as_ref().expect("a claim has its task")
     }
 
     #[inline]
     pub(super) fn task_mut(&mut self) -> &mut Task<Outcome<T>, Meta> {
-        &mut self.task
+        self.task.as_mut().expect("a claim has its task")
     }
 
     pub(super) fn to_ref(&self) -> TaskRef {
@@ -111,8 +112,7 @@ impl<T> Claim<T> {
 impl<T> Drop for Claim<T> {
     #[inline]
     fn drop(&mut self) {
-        // SAFETY: the field is not used again.
-        unsafe { ManuallyDrop::take(&mut self.task) }.detach();
+        self.task.take().into_iter().for_each(Task::detach);
     }
 }
 

@@ -12,24 +12,32 @@ use crate::block_on::ACTIVE_IN;
 use crate::current;
 use crate::scheduler::Scheduler;
 
-pub(crate) struct BlockingJob(Runnable);
+pub(crate) struct BlockingJob {
+    task: Runnable,
+    /// The runtime, if it counts the job as active.
+    tracker: Option<Arc<Scheduler>>,
+}
 
 impl Job for BlockingJob {
     fn run(self) {
-        let scheduler = self.0.metadata().scheduler();
-        ACTIVE_IN.set(scheduler);
-        self.0.run();
-        // SAFETY: a pool thread keeps its scheduler alive.
-        unsafe { &*scheduler }.lower_activity();
+        ACTIVE_IN.set(self.task.metadata().scheduler());
+        self.task.run();
+        self.tracker.inspect(|scheduler| scheduler.lower_activity());
     }
 
     fn cancel(self) {
-        raw::cancel(self.0);
+        raw::cancel(self.task);
     }
 
     fn is_expendable(&self) -> bool {
-        self.0.metadata().kind == Kind::ExpendableJob
+        self.task.metadata().kind == Kind::ExpendableJob
     }
+}
+
+fn submit(scheduler: &Arc<Scheduler>, task: Runnable) {
+    scheduler.quiescence.raise();
+    let tracker = scheduler.quiescence.is_tracked().then(|| scheduler.clone());
+    scheduler.pool.submit(BlockingJob { task, tracker });
 }
 
 /// Runs a blocking closure on the pool, off the Ps, and returns a handle to its result.
@@ -89,6 +97,6 @@ where
     let mut f = Some(f);
     let call = poll_fn(move |_| Poll::Ready(f.take().expect("a job is polled once")()));
     let (task, claim) = raw::allocate(scheduler, call, origin, kind);
-    scheduler.submit(BlockingJob(task));
+    submit(scheduler, task);
     JoinHandle(claim)
 }

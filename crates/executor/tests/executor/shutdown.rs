@@ -122,6 +122,33 @@ fn a_runtime_can_be_dropped_by_its_own_task_or_job_or_by_anothers_task() {
     }
 }
 
+thread_local! {
+    static AT_THREAD_END: RefCell<Option<Box<dyn Send>>> = const { RefCell::new(None) };
+}
+
+#[test]
+fn a_thread_locals_destructor_may_wait_for_a_task_to_be_dropped() {
+    let _limit = time_limit();
+    let (runtime, (sender, receiver)) = (runtime(1), mpsc::channel::<()>());
+    let ended = Count::default();
+    let waits = (OnDrop(move || _ = receiver.recv()), ended.guard());
+    runtime.spawn(async move { (pending::<()>().await, drop(sender)) });
+    in_task(&runtime, async { AT_THREAD_END.set(Some(Box::new(waits))) });
+    drop(runtime);
+    assert_eq!(ended.get(), 1);
+}
+
+#[test]
+fn a_timeout_also_bounds_the_wait_for_a_thread_locals_destructor() {
+    let _limit = time_limit();
+    let (runtime, (_sender, receiver)) = (runtime(1), mpsc::channel::<()>());
+    let (waits, ended) = (OnDrop(move || _ = receiver.recv()), Count::default());
+    let waits = Box::new((waits, ended.guard()));
+    runtime.block_on(runtime.spawn_blocking(|| AT_THREAD_END.set(Some(waits)))).unwrap();
+    runtime.shutdown_timeout(ms(100));
+    assert_eq!(ended.get(), 0);
+}
+
 #[test]
 fn a_thread_locals_destructor_may_spawn_join_and_drop_a_runtime() {
     struct Held(Runtime, mpsc::Sender<u8>);

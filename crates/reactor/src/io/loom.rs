@@ -15,7 +15,8 @@ const READ: Want = Want { interest: Interest::READABLE, untried: true };
 /// Reads as `Source` does, while `event` runs on another thread: it must finish or be woken.
 fn race(own_place: bool, event: fn(&Readiness, &mut Vec<Waker>)) {
     loom::model(move || {
-        let shared = Arc::new((Readiness::new(), AtomicBool::new(false)));
+        let shared =
+            Arc::new((Readiness::new(Ready::READABLE | Ready::WRITABLE), AtomicBool::new(false)));
         let poller = thread::spawn({
             let shared = Arc::clone(&shared);
             move || {

@@ -100,8 +100,9 @@ pub(super) struct Readiness {
 }
 
 impl Readiness {
-    pub(super) fn new() -> Self {
-        let untried = u64::from((Ready::READABLE | Ready::WRITABLE).0) << UNTRIED_SHIFT;
+    /// The directions in `untried` are worth a try before the OS has reported anything.
+    pub(super) fn new(untried: Ready) -> Self {
+        let untried = u64::from(untried.0) << UNTRIED_SHIFT;
         Self { word: AtomicU64::new(untried), waiters: SpinLock::new(Waiters::default()) }
     }
 

@@ -24,6 +24,17 @@ struct Watch {
 }
 
 impl Watch {
+    fn new(descriptor: Descriptor, interest: Interest, untried: Ready) -> Self {
+        let readiness = Arc::new(Readiness::new(untried));
+        Self { readiness, descriptor, interest, home: Mutex::new(None) }
+    }
+
+    /// Like `register`, with the reactor that `L` names.
+    #[cold]
+    fn join<L: Locate>(&self, wanted: Interest) -> io::Result<()> {
+        L::with_reactor(|reactor, _| self.descriptor.with(|io| self.register(reactor, io, wanted)))
+    }
+
     /// Has the poller watch for `wanted`: that of `reactor`, unless the source has one already.
     ///
     /// Room to write is left out until it is wanted. Most sockets never lack it, and some report
@@ -88,10 +99,21 @@ pub struct Source<T, L> {
 
 impl<T: Pollable, L: Locate> Source<T, L> {
     /// Wraps `io`, which must be non-blocking, to wait for any of `interest`.
-    pub fn new(mut io: T, interest: Interest) -> io::Result<Self> {
-        let readiness = Arc::new(Readiness::new());
-        let watch =
-            Watch { readiness, descriptor: Descriptor::of(&io), interest, home: Mutex::new(None) };
+    #[inline]
+    pub fn new(io: T, interest: Interest) -> io::Result<Self> {
+        Self::trying(Ready::READABLE | Ready::WRITABLE, io, interest)
+    }
+
+    /// Like [`new`](Self::new), but no operation is tried before the OS has reported readiness for
+    /// it. Until then a named pipe reads as ended, and a socket that connects has no error.
+    #[inline]
+    pub fn cautious(io: T, interest: Interest) -> io::Result<Self> {
+        Self::trying(Ready::EMPTY, io, interest)
+    }
+
+    #[inline]
+    fn trying(untried: Ready, mut io: T, interest: Interest) -> io::Result<Self> {
+        let watch = Watch::new(Descriptor::of(&io), interest, untried);
         if let Some(io) = Descriptor::eager(&mut io) {
             L::with_reactor(|reactor, _| watch.register(reactor, io, Interest::WRITABLE))?;
         }
@@ -132,13 +154,7 @@ impl<T, L: Locate> Source<T, L> {
 
     #[inline]
     fn watch_for(&self, wanted: Interest) -> io::Result<()> {
-        let watch = &self.watch;
-        if watch.readiness.is_watched(wanted) {
-            return Ok(());
-        }
-        L::with_reactor(|reactor, _| {
-            watch.descriptor.with(|io| watch.register(reactor, io, wanted))
-        })
+        if self.watch.readiness.is_watched(wanted) { Ok(()) } else { self.watch.join::<L>(wanted) }
     }
 
     #[inline]

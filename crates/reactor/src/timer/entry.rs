@@ -92,9 +92,11 @@ impl Entry {
         }
     }
 
-    /// Marks an unarmed entry as fired.
+    /// # Safety
+    ///
+    /// The entry is unarmed, or its owner would no longer unlink it.
     #[inline]
-    pub(super) fn set_fired(&self) {
+    pub(super) unsafe fn set_fired(&self) {
         self.state.store(ptr::without_provenance_mut(FIRED), Relaxed);
     }
 

@@ -106,7 +106,8 @@ impl<L: Locate> Timer<L> {
                 Some(length) if !reactor.is_paused() => length,
                 _ => match entry.deadline() - reactor.now() {
                     Duration::ZERO => {
-                        entry.set_fired();
+                        // SAFETY: this is called only on an unarmed entry.
+                        unsafe { entry.set_fired() };
                         return Poll::Ready((waker, Ok(())));
                     }
                     // Virtual time is exact, and one wheel keeps all in order.

@@ -126,7 +126,8 @@ impl Wheel {
         self.len -= 1;
         let in_the_middle = entry.previous.get().is_some() && entry.next.get().is_some();
         if in_the_middle || self.opened.ends_with(entry) {
-            // SAFETY: as just checked.
+            // SAFETY: it is an end of `opened`, or else in the middle of some list, where a removal
+            // touches only its neighbours.
             return unsafe { self.opened.remove(entry) };
         }
         let (level, index) = self.place(entry.deadline());

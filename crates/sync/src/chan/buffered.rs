@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::task::{Context, Poll};
 
+use wakep_context::contain;
 use wakep_context::wait::{self, WaitReason};
 
 use super::channel::{Closed, Handles, Place};
@@ -203,7 +204,7 @@ impl<T> Buffered<T> {
             if let Some(term) = lease {
                 self.lease(term);
             }
-            waker.wake();
+            contain::wake(waker);
         }
     }
 

@@ -350,6 +350,7 @@ impl<T, W: Default> Front<'_, T, W> {
     /// asks for a call of [`Queue::trim`] when a long lease has run out.
     ///
     /// `wrap` builds the caller's result under the lock, so a large message is copied only once.
+    /// It must not panic, or the message would be taken again.
     #[inline(always)]
     pub(super) fn pop<R>(self, wrap: impl FnOnce(T) -> R, then: impl FnOnce(&mut W, bool)) -> R {
         let Self { queue, head, received } = self;

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::task::{Context, Poll, Waker};
 
+use wakep_context::contain;
 use wakep_context::wait::{self, WaitReason};
 use wakep_context::withdraw;
 
@@ -360,7 +361,7 @@ impl<T> Rendezvous<T> {
             unsafe { lease::ensure_unchecked(self, term) }
         }
         if let Some(waker) = afterwards.wake {
-            waker.wake();
+            contain::wake(waker);
         }
         result
     }

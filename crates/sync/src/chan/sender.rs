@@ -6,6 +6,7 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use futures_sink::Sink;
+use sync_wrapper::SyncWrapper;
 
 use super::channel::{Channel, Place};
 use super::queue::Refusal;
@@ -18,7 +19,7 @@ use crate::{blocking, timer};
 /// dropping this one sender.
 pub struct Sender<T> {
     pub(super) channel: Channel<T>,
-    sink: Option<Box<SinkState<T>>>,
+    sink: SyncWrapper<Option<Box<SinkState<T>>>>,
 }
 
 struct SinkState<T> {
@@ -28,14 +29,11 @@ struct SinkState<T> {
     is_closed: bool,
 }
 
-// SAFETY: the message is reached only through `&mut Sender`.
-unsafe impl<T: Send> Sync for SinkState<T> {}
-
 super::handle_methods!(Sender);
 
 impl<T> Sender<T> {
     pub(super) fn new(channel: Channel<T>) -> Self {
-        Self { channel, sink: None }
+        Self { channel, sink: SyncWrapper::new(None) }
     }
 
     /// Sends a message, waiting for room or, on a rendezvous, for a receiver.
@@ -128,12 +126,12 @@ impl<T> Clone for Sender<T> {
 
 impl<T> Drop for Sender<T> {
     fn drop(&mut self) {
-        match &mut self.sink {
+        match self.sink.get_mut() {
             None => self.channel.remove_sender(),
             // A closed sink has been flushed and counted out.
             Some(sink) if sink.is_closed => {}
             Some(sink) => {
-                // It is counted out even if the waker that gets its turn panics.
+                // It is counted out even if a waker's destructor panics.
                 let channel = scopeguard::guard(&self.channel, Channel::remove_sender);
                 channel.cancel_send(&mut sink.message, &mut sink.place);
             }
@@ -160,7 +158,7 @@ impl<T> Sink<T> for Sender<T> {
 
     fn start_send(self: Pin<&mut Self>, message: T) -> Result<(), Self::Error> {
         let this = self.get_mut();
-        let sink = SinkState::of(&mut this.sink);
+        let sink = SinkState::of(this.sink.get_mut());
         assert!(!sink.is_sending, "`start_send` was called before `poll_ready` was ready");
         if sink.is_closed {
             return Err(SendError(message));
@@ -176,7 +174,7 @@ impl<T> Sink<T> for Sender<T> {
 
     fn poll_flush(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), Self::Error>> {
         let this = self.get_mut();
-        let Some(sink) = this.sink.as_mut().filter(|sink| sink.is_sending) else {
+        let Some(sink) = this.sink.get_mut().as_mut().filter(|sink| sink.is_sending) else {
             return Poll::Ready(Ok(()));
         };
         let sent = ready!(this.channel.poll_send(&mut sink.message, &mut sink.place, cx));
@@ -186,7 +184,7 @@ impl<T> Sink<T> for Sender<T> {
 
     fn poll_close(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), Self::Error>> {
         let flushed = ready!(self.as_mut().poll_flush(cx));
-        if !std::mem::replace(&mut SinkState::of(&mut self.sink).is_closed, true) {
+        if !std::mem::replace(&mut SinkState::of(self.sink.get_mut()).is_closed, true) {
             self.channel.remove_sender();
         }
         Poll::Ready(flushed)

@@ -119,12 +119,17 @@ impl<T: ?Sized> Shared<T> {
 
     #[inline]
     pub(super) fn get(&self) -> &T {
-        // SAFETY: promised to `new`.
+        // SAFETY: promised to `new` or `try_map`.
         unsafe { self.0.as_ref() }
     }
 
-    /// Narrows to a part of the value, which is valid for as long as the whole.
-    pub(super) fn try_map<U: ?Sized>(
+    /// Narrows to a part of the value.
+    ///
+    /// # Safety
+    ///
+    /// The result must not be used after a lifetime in `T` or `U` has ended. Instead of a part, `f`
+    /// can return anything that lasts that long.
+    pub(super) unsafe fn try_map<U: ?Sized>(
         self,
         f: impl FnOnce(&T) -> Option<&U>,
     ) -> Result<Shared<U>, Self> {
@@ -144,18 +149,23 @@ impl<T: ?Sized> Exclusive<T> {
 
     #[inline]
     pub(super) fn get(&self) -> &T {
-        // SAFETY: promised to `new`.
+        // SAFETY: promised to `new` or `try_map`.
         unsafe { self.0.as_ref() }
     }
 
     #[inline]
     pub(super) fn get_mut(&mut self) -> &mut T {
-        // SAFETY: promised to `new`, and `self` is borrowed mutably.
+        // SAFETY: promised to `new` or `try_map`, and `self` is borrowed mutably.
         unsafe { self.0.as_mut() }
     }
 
-    /// Narrows to a part of the value, which is valid for as long as the whole.
-    pub(super) fn try_map<U: ?Sized>(
+    /// Narrows to a part of the value.
+    ///
+    /// # Safety
+    ///
+    /// The result must not be used after a lifetime in `T` or `U` has ended. Instead of a part, `f`
+    /// can return anything that lasts that long.
+    pub(super) unsafe fn try_map<U: ?Sized>(
         mut self,
         f: impl FnOnce(&mut T) -> Option<&mut U>,
     ) -> Result<Exclusive<U>, Self> {
@@ -170,17 +180,35 @@ impl<T: ?Sized> Exclusive<T> {
 /// Implements the traits, `map` and `try_map` for a struct with the fields `hold` and `value`.
 ///
 /// It takes the generics, the guard, its target, `mut` if it is exclusive, the guard of a part `P`,
-/// and the function that converts the hold for that.
+/// and the function that converts the hold for that. Last comes a lifetime that the mapped guard
+/// cannot outlive, unless its type is invariant in both the target and the part.
+///
+/// ```compile_fail,E0521
+/// use wakep_sync::{RwLock, RwLockReadGuard};
+/// static LOCK: RwLock<&'static ()> = RwLock::new(&());
+/// fn extend<'a>(text: &'a str) -> RwLockReadGuard<'static, str> {
+///     let guard: RwLockReadGuard<'static, &'a ()> = LOCK.try_read().unwrap();
+///     RwLockReadGuard::map(guard, move |_| text)
+/// }
+/// ```
+///
+/// ```compile_fail,E0521
+/// use wakep_sync::OwnedRwLockReadGuard as Guard;
+/// fn extend<'a>(guard: Guard<(), &'a ()>, text: &'a str) -> Guard<(), str> {
+///     Guard::map(guard, move |_| text)
+/// }
+/// ```
 macro_rules! guard_impls {
     (
         [$($generics:tt)*] $guard:ty => $target:ident $($mut:ident)?,
-        $mapped:ident[$($mapped_generics:tt)*] by $convert:expr
+        $mapped:ident[$($mapped_generics:tt)*] by $convert:expr $(, within $life:lifetime)?
     ) => {
         impl<$($generics)*> $guard {
             /// Narrows the guard to a part of the value.
-            pub fn map<P: ?Sized, F>(this: Self, f: F) -> $mapped<$($mapped_generics)*>
+            pub fn map<P: ?Sized $(+ $life)?, F>(this: Self, f: F) -> $mapped<$($mapped_generics)*>
             where
                 F: FnOnce(&$($mut)? $target) -> &$($mut)? P,
+                $($target: $life,)?
             {
                 Self::try_map(this, |value| Some(f(value))).unwrap_or_else(|_| unreachable!())
             }
@@ -190,15 +218,17 @@ macro_rules! guard_impls {
             /// # Errors
             ///
             /// Gives the guard back if it finds none.
-            pub fn try_map<P: ?Sized, F>(
+            pub fn try_map<P: ?Sized $(+ $life)?, F>(
                 this: Self,
                 f: F,
             ) -> Result<$mapped<$($mapped_generics)*>, Self>
             where
                 F: FnOnce(&$($mut)? $target) -> Option<&$($mut)? P>,
+                $($target: $life,)?
             {
                 let Self { hold, value } = this;
-                match value.try_map(f) {
+                // SAFETY: the bounds, or else the mapped guard's type, end it with both types.
+                match unsafe { value.try_map(f) } {
                     Ok(value) => Ok($mapped { hold: $convert(hold), value }),
                     Err(value) => Err(Self { hold, value }),
                 }

@@ -216,10 +216,16 @@ impl<T: ?Sized> OwnedMutexGuard<T> {
     }
 }
 
-guard_impls!(['a, T: ?Sized] MutexGuard<'a, T> => T mut, MappedMutexGuard['a, P] by Hold::erase);
-guard_impls!(['a, T: ?Sized] MappedMutexGuard<'a, T> => T mut, MappedMutexGuard['a, P] by identity);
+guard_impls!(
+    ['a, T: ?Sized] MutexGuard<'a, T> => T mut,
+    MappedMutexGuard['a, P] by Hold::erase, within 'a
+);
+guard_impls!(
+    ['a, T: ?Sized] MappedMutexGuard<'a, T> => T mut,
+    MappedMutexGuard['a, P] by identity, within 'a
+);
 guard_impls!([T: ?Sized] OwnedMutexGuard<T> => T mut, OwnedMappedMutexGuard[T, P] by identity);
 guard_impls!(
     [T: ?Sized, U: ?Sized] OwnedMappedMutexGuard<T, U> => U mut,
-    OwnedMappedMutexGuard[T, P] by identity
+    OwnedMappedMutexGuard[T, P] by identity, within 'static
 );

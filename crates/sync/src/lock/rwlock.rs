@@ -293,18 +293,21 @@ impl<T: ?Sized> OwnedRwLockWriteGuard<T> {
     }
 }
 
-guard_impls!(['a, T: ?Sized] RwLockReadGuard<'a, T> => T, RwLockReadGuard['a, P] by identity);
+guard_impls!(
+    ['a, T: ?Sized] RwLockReadGuard<'a, T> => T,
+    RwLockReadGuard['a, P] by identity, within 'a
+);
 guard_impls!(
     ['a, T: ?Sized] RwLockWriteGuard<'a, T> => T mut,
-    RwLockMappedWriteGuard['a, P] by Hold::erase
+    RwLockMappedWriteGuard['a, P] by Hold::erase, within 'a
 );
 guard_impls!(
     ['a, T: ?Sized] RwLockMappedWriteGuard<'a, T> => T mut,
-    RwLockMappedWriteGuard['a, P] by identity
+    RwLockMappedWriteGuard['a, P] by identity, within 'a
 );
 guard_impls!(
     [T: ?Sized, U: ?Sized] OwnedRwLockReadGuard<T, U> => U,
-    OwnedRwLockReadGuard[T, P] by identity
+    OwnedRwLockReadGuard[T, P] by identity, within 'static
 );
 guard_impls!(
     [T: ?Sized] OwnedRwLockWriteGuard<T> => T mut,
@@ -312,5 +315,5 @@ guard_impls!(
 );
 guard_impls!(
     [T: ?Sized, U: ?Sized] OwnedRwLockMappedWriteGuard<T, U> => U mut,
-    OwnedRwLockMappedWriteGuard[T, P] by identity
+    OwnedRwLockMappedWriteGuard[T, P] by identity, within 'static
 );

@@ -2,6 +2,8 @@
 
 use std::task::Waker;
 
+use wakep_context::contain;
+
 /// Wakers collected under a lock, to be woken after it.
 #[derive(Default)]
 #[must_use = "the waiters sleep until `wake` is called"]
@@ -22,19 +24,9 @@ impl Wakes {
     /// Wakes them in order. One that panics does not cost the others their wake-up.
     #[inline]
     pub(crate) fn wake(self) {
-        struct Rest(std::vec::IntoIter<Waker>);
-        impl Drop for Rest {
-            fn drop(&mut self) {
-                self.0.by_ref().for_each(Waker::wake);
-            }
-        }
         let Some(first) = self.first else { return };
-        if self.rest.is_empty() {
-            return first.wake();
-        }
-        let mut rest = Rest(self.rest.into_iter());
-        first.wake();
-        rest.0.by_ref().for_each(Waker::wake);
+        contain::wake(first);
+        self.rest.into_iter().for_each(contain::wake);
     }
 }
 

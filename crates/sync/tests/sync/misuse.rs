@@ -192,8 +192,20 @@ fn a_panic_in_one_destructor_or_waker_costs_the_others_nothing() {
     let mut first = ManuallyDrop::new(rx.recv());
     let _ = Pin::new(&mut *first).poll(&mut Context::from_waker(&Arc::new(Bomb).into()));
     let second = Task::parked(rx.recv());
-    assert!(catch_unwind(AssertUnwindSafe(|| tx.close())).is_err());
+    assert!(tx.close());
     assert!(second.finish().is_err());
+}
+
+#[test]
+fn a_senders_waker_that_panics_costs_the_receiver_no_message() {
+    let _limit = time_limit();
+    for capacity in [0, 1] {
+        let (tx, rx) = bounded(capacity);
+        (0..capacity).for_each(|_| tx.try_send(7).unwrap());
+        let (mut send, waker) = (tx.send(7), Arc::new(Bomb).into());
+        assert!(Pin::new(&mut send).poll(&mut Context::from_waker(&waker)).is_pending());
+        assert_eq!(rx.try_recv(), Ok(7));
+    }
 }
 
 #[test]
@@ -210,13 +222,13 @@ fn a_handle_is_counted_out_though_the_waker_that_it_passes_its_turn_to_panics() 
     drop(Task::parked(stream.next()));
     park_with_bomb(&mut recv);
     tx.try_send(1).unwrap();
-    let _ = catch_unwind(AssertUnwindSafe(|| drop(stream)));
+    drop(stream);
 
     let mut send = tx.send(3);
     drop(Task::parked(SinkExt::send(&mut sink, 2)));
     park_with_bomb(&mut send);
     rx.try_recv().unwrap();
-    let _ = catch_unwind(AssertUnwindSafe(|| drop(sink)));
+    drop(sink);
 
     assert_eq!((tx.sender_count(), tx.receiver_count()), (1, 1));
 }

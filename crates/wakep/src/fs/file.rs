@@ -11,6 +11,8 @@ use std::io::{self, IoSlice, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, ready};
 use std::time::SystemTime;
 
@@ -18,10 +20,11 @@ use wakep_context::budget;
 use wakep_executor::{JoinHandle, block_in_place};
 
 use super::sys::{self, CachedReader};
-use super::{MAX_TRANSFER, OpenOptions, spend};
+use super::{MAX_TRANSFER, OpenOptions};
 use crate::io::methods::descriptor_traits;
 use crate::io::{AsyncRead, AsyncSeek, AsyncWrite};
 use crate::pool::{self, poll_in_place, uninterrupted};
+use crate::task::consume_budget;
 
 /// An open file, which implements `AsyncRead`, `AsyncWrite` and `AsyncSeek`.
 ///
@@ -49,12 +52,14 @@ pub struct File {
     reading: Option<JoinHandle<io::Result<Vec<u8>>>>,
     /// Taken from the OS, and not yet by the caller. Empty while a job reads.
     unread: VecDeque<u8>,
+    /// Whether the length has been set since the last read, which outdates what was read ahead.
+    resized: AtomicBool,
 }
 
 impl File {
     /// Opens a file for reading.
     pub async fn open(path: impl AsRef<Path>) -> io::Result<Self> {
-        spend().await;
+        consume_budget().await;
         match sys::open(path.as_ref()) {
             Some(opened) => opened.map(Self::from_std),
             None => Self::options().read(true).open(path).await,
@@ -78,8 +83,8 @@ impl File {
 
     /// Adopts a standard file.
     pub fn from_std(std: fs::File) -> Self {
-        let cached = CachedReader::default();
-        Self { std: Arc::new(std), cached, reading: None, unread: VecDeque::new() }
+        let (cached, resized) = Default::default();
+        Self { std: Arc::new(std), cached, reading: None, unread: VecDeque::new(), resized }
     }
 
     /// Returns the standard file, at the position that the caller has read to, once no call on
@@ -128,6 +133,7 @@ impl File {
     ///
     /// Like a write, this happens in place, so it cannot land after a later one.
     pub async fn set_len(&self, size: u64) -> io::Result<()> {
+        self.resized.store(true, Relaxed);
         poll_fn(|cx| poll_in_place(cx, || self.std.set_len(size))).await
     }
 
@@ -211,6 +217,10 @@ impl AsyncRead for File {
     ) -> Poll<io::Result<usize>> {
         ready!(budget::poll_spend(cx));
         let this = &mut *self;
+        if *this.resized.get_mut() {
+            ready!(this.poll_settle(cx))?;
+            *this.resized.get_mut() = false;
+        }
         if this.reading.is_none() && this.unread.is_empty() && !buf.is_empty() {
             let length = buf.len().min(MAX_TRANSFER);
             if let Some(count) = this.cached.read(&this.std, &mut buf[..length]) {

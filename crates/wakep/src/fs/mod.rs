@@ -33,8 +33,3 @@ pub use path::*;
 /// The most that one read moves: a few hundred microseconds of copying, so that a poll
 /// stays short and a pool job's buffer small.
 const MAX_TRANSFER: usize = 2 << 20;
-
-/// Pays for an operation that may finish without waiting.
-async fn spend() {
-    std::future::poll_fn(wakep_context::budget::poll_spend).await;
-}

@@ -8,8 +8,8 @@ use std::path::Path;
 use std::{fs, io};
 
 use super::File;
-use crate::io::methods::setters;
 use crate::pool;
+use crate::setters::setters;
 
 /// Options for opening a [`File`], with the meanings of [`std::fs::OpenOptions`].
 #[derive(Clone, Debug)]

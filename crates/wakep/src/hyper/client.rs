@@ -1,16 +1,23 @@
 //! A pooling HTTP client.
 
 use std::io::{self, ErrorKind};
+use std::net::SocketAddr;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
 use hyper::Uri;
 use hyper_util::client::legacy::Builder;
 use hyper_util::client::legacy::connect::{Connected, Connection};
 
 use super::{Executor, Timer};
-use crate::net::TcpStream;
+use crate::net::{TcpStream, lookup_host, no_address};
+use crate::time::timeout;
+
+/// How long an address has to answer before the next is tried too, as in hyper-util.
+const HEAD_START: Duration = Duration::from_millis(300);
 
 /// Starts to build hyper-util's pooling client, with wakep's executor and timers.
 ///
@@ -29,7 +36,9 @@ pub fn client_builder() -> Builder {
     builder
 }
 
-/// Opens a client's TCP connections, with `TCP_NODELAY`, trying a host's addresses in turn.
+/// Opens a client's TCP connections, with `TCP_NODELAY`.
+///
+/// It tries a host's addresses in turn. While one does not answer, the next is tried beside it.
 ///
 /// For HTTPS, wrap it in a TLS connector such as hyper-rustls's, with
 /// [`enforce_http(false)`](Self::enforce_http).
@@ -80,10 +89,26 @@ impl Connector {
     }
 
     async fn connect(self, uri: Uri) -> io::Result<TcpStream> {
-        let connecting = TcpStream::connect(self.destination(&uri)?);
-        let stream = crate::time::timeout(self.connect_timeout, connecting).await??;
+        let connecting =
+            async { connect_to_any(lookup_host(self.destination(&uri)?).await?).await };
+        let stream = timeout(self.connect_timeout, connecting).await??;
         stream.set_nodelay(true)?;
         Ok(stream)
+    }
+}
+
+/// Returns the first connection that is made, or else the last error.
+async fn connect_to_any(mut addresses: impl Iterator<Item = SocketAddr>) -> io::Result<TcpStream> {
+    let (mut attempts, mut error) = (FuturesUnordered::new(), None);
+    loop {
+        let next = addresses.next();
+        attempts.extend(next.map(TcpStream::connect));
+        match timeout(next.map_or(Duration::MAX, |_| HEAD_START), attempts.next()).await {
+            Ok(Some(Ok(stream))) => return Ok(stream),
+            Ok(Some(Err(refusal))) => error = Some(refusal),
+            Ok(None) => return Err(error.unwrap_or_else(no_address)),
+            Err(_) => {}
+        }
     }
 }
 
@@ -137,6 +162,22 @@ mod tests {
         assert_eq!(destination("https://me:pw@a.test:/"), Ok(("a.test".into(), 443)));
         assert_eq!(destination("http://[::1]:8080/"), Ok(("::1".into(), 8080)));
         assert_eq!(destination("http://[::1]/"), Ok(("::1".into(), 80)));
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn an_address_that_never_answers_does_not_hide_the_next() {
+        let _limit = wakep_testkit::time_limit();
+        let listen = || std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let (full, open) = (listen(), listen());
+        let refusing = listen().local_addr().unwrap();
+        let [silent, working] = [&full, &open].map(|it| it.local_addr().unwrap());
+        socket2::SockRef::from(&full).listen(0).unwrap();
+        let _fills_the_backlog = std::net::TcpStream::connect(silent).unwrap();
+
+        let connect = |all: &[SocketAddr]| crate::block_on(connect_to_any(all.iter().copied()));
+        assert_eq!(connect(&[silent, refusing, working]).unwrap().peer_addr().unwrap(), working);
+        assert_eq!(connect(&[refusing]).unwrap_err().kind(), ErrorKind::ConnectionRefused);
     }
 
     #[test]

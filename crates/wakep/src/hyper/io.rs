@@ -6,8 +6,8 @@ use std::task::{Context, Poll, ready};
 
 use hyper::rt::{Read, ReadBuf, ReadBufCursor, Write};
 
-use crate::forward::forward_writes;
 use crate::io::{AsyncRead, AsyncWrite};
+use crate::write_traits::forward_writes;
 
 /// The most that [`Io`] reads at once. It must zero that much first, and hyper's buffer grows to
 /// hundreds of kilobytes, while a TLS stream gives at most this much a record.

@@ -25,11 +25,15 @@ type BoxError = Box<dyn Error + Send + Sync>;
 /// is what hyper allows for a request's headers.
 const SETUP_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// How long an HTTP/2 peer may be silent before it is pinged. hyper waits 20 seconds for the answer.
+const PING_INTERVAL: Duration = Duration::from_secs(30);
+
 /// Serves HTTP/1 and HTTP/2, with upgrades, on each connection to `listener`.
 ///
 /// `service` is an axum `Router`, tonic's `Routes` or any other tower service. Each connection and
 /// each HTTP/2 stream is a task. An HTTP/1 connection that takes 30 seconds to send a request's
-/// headers, idle time included, is closed; [`Serve::configure`] changes that.
+/// headers, idle time included, is closed. So is an HTTP/2 connection that has been silent for 30
+/// seconds and then leaves a ping unanswered for 20. [`Serve::configure`] changes both.
 ///
 /// When accepting fails, as at the descriptor limit, the server logs the error through `tracing`
 /// and tries again after a pause that grows to a second.
@@ -82,7 +86,7 @@ where
     let mut builder = Builder::new(Executor);
     builder.http1().timer(Timer);
     // WebSockets over HTTP/2 need the extended CONNECT.
-    builder.http2().timer(Timer).enable_connect_protocol();
+    builder.http2().timer(Timer).keep_alive_interval(PING_INTERVAL).enable_connect_protocol();
     Serve { listener, setup, builder, signal: future::pending() }
 }
 
@@ -107,8 +111,9 @@ impl<L, F, Signal> Serve<L, F, Signal> {
     /// Shuts the server down once `signal` completes.
     ///
     /// The listener and idle connections close at once, and the server returns when the requests
-    /// in progress have been answered, however long that takes. It does not wait for upgraded
-    /// connections, such as WebSockets.
+    /// in progress have been answered, however long that takes. An HTTP/2 connection closes once
+    /// its peer has acknowledged that, or has failed to answer a ping. The server does not wait for
+    /// upgraded connections, such as WebSockets.
     pub fn with_graceful_shutdown<S: Future<Output = ()>>(self, signal: S) -> Serve<L, F, S> {
         Serve { listener: self.listener, setup: self.setup, builder: self.builder, signal }
     }

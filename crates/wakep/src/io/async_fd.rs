@@ -49,7 +49,7 @@ impl<T: AsRawFd> AsyncFd<T> {
     ///
     /// If the OS cannot watch the descriptor, as with a regular file, or watches it already.
     pub fn with_interest(inner: T, interest: Interest) -> io::Result<Self> {
-        let source = Source::new(inner.as_raw_fd(), interest)?;
+        let source = Source::cautious(inner.as_raw_fd(), interest)?;
         source.register()?;
         Ok(Self { source, inner })
     }
@@ -91,7 +91,7 @@ impl<T: AsRawFd> AsyncFd<T> {
         Ok(self.guard_mut(event))
     }
 
-    /// Repeats `operation` until it does not return `WouldBlock`, waiting for `interest` in between.
+    /// Waits for `interest` and runs `operation`, until that does not return `WouldBlock`.
     pub async fn async_io<R>(
         &self,
         interest: Interest,
@@ -110,7 +110,7 @@ impl<T: AsRawFd> AsyncFd<T> {
         poll_fn(|cx| waiter.poll_io(cx, |_| operation(&mut self.inner))).await
     }
 
-    /// Runs `operation` once, unless it is known that it would block. Never waits.
+    /// Runs `operation` once, if the OS has reported `interest`. Never waits.
     pub fn try_io<R>(
         &self,
         interest: Interest,

@@ -10,7 +10,7 @@ use wakep_context::budget;
 use wakep_context::wait::{self, WaitReason};
 
 use super::{AsyncRead, AsyncWrite};
-use crate::broadcast::lock;
+use wakep_context::lock;
 
 /// Makes two connected streams in memory. Each direction holds up to `max_buf_size` bytes.
 ///

@@ -13,8 +13,9 @@ use std::task::{Context, Poll, ready};
 use wakep_context::budget;
 
 use super::AsyncRead;
-use crate::broadcast::{Broadcast, Listener, lock};
+use crate::event::{Event, Listener};
 use crate::pool::uninterrupted;
+use wakep_context::lock;
 
 enum Input {
     Idle,
@@ -24,7 +25,7 @@ enum Input {
 }
 
 static INPUT: Mutex<Input> = Mutex::new(Input::Idle);
-static READ_ENDED: Broadcast = Broadcast::new();
+static READ_ENDED: Event = Event::new();
 
 /// Returns a handle to the process's standard input.
 ///

@@ -34,7 +34,7 @@ macro_rules! operation {
 
 macro_rules! datagram_api {
     ($name:ident, $std:ty, $address:ty) => {
-        $crate::io::methods::socket_conversions!(
+        $crate::net::conversions::socket_conversions!(
             $name,
             $std,
             Interest::READABLE | Interest::WRITABLE

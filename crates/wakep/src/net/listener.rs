@@ -5,7 +5,7 @@ pub(super) const BACKLOG: i32 = i32::MAX;
 
 macro_rules! listener_api {
     ($name:ident, $std:ty, $stream:ty, $address:ty) => {
-        $crate::io::methods::socket_conversions!($name, $std, Interest::READABLE);
+        $crate::net::conversions::socket_conversions!($name, $std, Interest::READABLE);
 
         impl $name {
             /// Waits for a connection. Any number of tasks may wait at once.

@@ -94,7 +94,7 @@ impl Target {
     }
 }
 
-pub(super) fn no_address() -> io::Error {
+pub(crate) fn no_address() -> io::Error {
     io::Error::new(io::ErrorKind::InvalidInput, "there is no socket address to try")
 }
 

@@ -22,6 +22,7 @@
 //! # std::io::Result::Ok(()) }).unwrap();
 //! ```
 
+mod conversions;
 mod datagram;
 mod listener;
 mod lookup;
@@ -32,6 +33,8 @@ mod udp;
 #[cfg(unix)]
 pub mod unix;
 
+#[cfg(feature = "hyper")]
+pub(crate) use lookup::no_address;
 pub use lookup::{ToSocketAddrs, lookup_host};
 pub use tcp::listener::TcpListener;
 pub use tcp::socket::TcpSocket;

@@ -6,37 +6,37 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::{fmt, io};
 
-use super::stream::{Stream, async_read, async_write};
+use super::stream::{StreamSocket, async_read, async_write};
 
 /// The borrowed reading half of a stream.
 #[derive(Debug)]
-pub struct ReadHalf<'a, S: Stream>(&'a S);
+pub struct ReadHalf<'a, S: StreamSocket>(&'a S);
 
 /// The borrowed writing half of a stream.
 #[derive(Debug)]
-pub struct WriteHalf<'a, S: Stream>(&'a S);
+pub struct WriteHalf<'a, S: StreamSocket>(&'a S);
 
 /// The owned reading half of a stream.
 #[derive(Debug)]
-pub struct OwnedReadHalf<S: Stream>(Arc<S>);
+pub struct OwnedReadHalf<S: StreamSocket>(Arc<S>);
 
 /// The owned writing half of a stream. Dropping it ends the stream's writing side.
 #[derive(Debug)]
-pub struct OwnedWriteHalf<S: Stream> {
+pub struct OwnedWriteHalf<S: StreamSocket> {
     stream: Arc<S>,
     end_on_drop: bool,
 }
 
-pub(super) fn borrowed<S: Stream>(stream: &S) -> (ReadHalf<'_, S>, WriteHalf<'_, S>) {
+pub(super) fn borrowed<S: StreamSocket>(stream: &S) -> (ReadHalf<'_, S>, WriteHalf<'_, S>) {
     (ReadHalf(stream), WriteHalf(stream))
 }
 
-pub(super) fn owned<S: Stream>(stream: S) -> (OwnedReadHalf<S>, OwnedWriteHalf<S>) {
+pub(super) fn owned<S: StreamSocket>(stream: S) -> (OwnedReadHalf<S>, OwnedWriteHalf<S>) {
     let stream = Arc::new(stream);
     (OwnedReadHalf(Arc::clone(&stream)), OwnedWriteHalf { stream, end_on_drop: true })
 }
 
-impl<S: Stream> OwnedReadHalf<S> {
+impl<S: StreamSocket> OwnedReadHalf<S> {
     /// Puts the stream together again.
     ///
     /// # Errors
@@ -51,7 +51,7 @@ impl<S: Stream> OwnedReadHalf<S> {
     }
 }
 
-impl<S: Stream> OwnedWriteHalf<S> {
+impl<S: StreamSocket> OwnedWriteHalf<S> {
     /// Puts the stream together again. See [`OwnedReadHalf::reunite`].
     pub fn reunite(self, other: OwnedReadHalf<S>) -> Result<S, ReuniteError<S>> {
         other.reunite(self)
@@ -63,7 +63,7 @@ impl<S: Stream> OwnedWriteHalf<S> {
     }
 }
 
-impl<S: Stream> Drop for OwnedWriteHalf<S> {
+impl<S: StreamSocket> Drop for OwnedWriteHalf<S> {
     fn drop(&mut self) {
         if self.end_on_drop {
             // Nobody is left to hear of a failure.
@@ -73,27 +73,27 @@ impl<S: Stream> Drop for OwnedWriteHalf<S> {
 }
 
 /// Two halves that were not of the same stream.
-pub struct ReuniteError<S: Stream>(pub OwnedReadHalf<S>, pub OwnedWriteHalf<S>);
+pub struct ReuniteError<S: StreamSocket>(pub OwnedReadHalf<S>, pub OwnedWriteHalf<S>);
 
-impl<S: Stream> fmt::Debug for ReuniteError<S> {
+impl<S: StreamSocket> fmt::Debug for ReuniteError<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("ReuniteError").finish_non_exhaustive()
     }
 }
 
-impl<S: Stream> fmt::Display for ReuniteError<S> {
+impl<S: StreamSocket> fmt::Display for ReuniteError<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("these halves are of different streams")
     }
 }
 
-impl<S: Stream> Error for ReuniteError<S> {}
+impl<S: StreamSocket> Error for ReuniteError<S> {}
 
 macro_rules! half {
     ($type:ty, $field:tt, $traits:ident) => {
-        $traits!([S: Stream] $type);
+        $traits!([S: StreamSocket] $type);
 
-        impl<S: Stream> Deref for $type {
+        impl<S: StreamSocket> Deref for $type {
             type Target = S;
 
             #[inline]
@@ -102,7 +102,7 @@ macro_rules! half {
             }
         }
 
-        impl<S: Stream> AsRef<S> for $type {
+        impl<S: StreamSocket> AsRef<S> for $type {
             fn as_ref(&self) -> &S {
                 self
             }

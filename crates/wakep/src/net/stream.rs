@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use std::net::Shutdown;
 use std::task::{Context, Poll};
 
+use crate::io::Interest;
 use crate::locate::Source;
 
 /// Buffers that every supported system fills in one call. With more, some may be ignored, and a
@@ -14,11 +15,19 @@ pub(super) const MAX_BUFFERS: usize = 1024;
 /// Up to this many bytes, copying buffers into one costs less than the kernel's vectored path.
 const MAX_GATHERED: usize = 512;
 
+/// Urgent data is watched for because a read stops short at it.
+pub(super) const INTEREST: Interest =
+    Interest::READABLE.add(Interest::WRITABLE).add(Interest::PRIORITY);
+
 /// A read's count, and whether it shows that nothing more is there.
 pub(super) type Received = io::Result<(usize, bool)>;
 
 /// A connected stream socket. The required methods are single non-blocking calls.
-pub trait Stream: Sized {
+///
+/// # Safety
+///
+/// `receive` initialises as many bytes as it counts, from the start, and writes nothing else.
+pub unsafe trait StreamSocket: Sized {
     type Socket;
 
     fn source(&self) -> &Source<Self::Socket>;
@@ -104,7 +113,7 @@ pub(super) fn room(bufs: &[IoSliceMut<'_>]) -> usize {
     bufs.iter().map(|buf| buf.len()).sum()
 }
 
-/// `AsyncRead` for a type that is, or dereferences to, a [`Stream`].
+/// `AsyncRead` for a type that is, or dereferences to, a [`StreamSocket`].
 macro_rules! async_read {
     ([$($generics:tt)*] $type:ty) => {
         impl<$($generics)*> $crate::io::AsyncRead for $type {
@@ -129,7 +138,7 @@ macro_rules! async_read {
     };
 }
 
-/// `AsyncWrite` for a type that is, or dereferences to, a [`Stream`].
+/// `AsyncWrite` for a type that is, or dereferences to, a [`StreamSocket`].
 macro_rules! async_write {
     ([$($generics:tt)*] $type:ty) => {
         impl<$($generics)*> $crate::io::AsyncWrite for $type {
@@ -164,10 +173,10 @@ macro_rules! async_write {
     };
 }
 
-/// The public face of a [`Stream`]. The halves' type aliases must be in scope.
+/// The public face of a [`StreamSocket`]. The halves' type aliases must be in scope.
 macro_rules! stream_api {
-    ($name:ident, $std:ty, $address:ty, $interest:expr) => {
-        $crate::io::methods::socket_conversions!($name, $std, $interest);
+    ($name:ident, $std:ty, $address:ty) => {
+        $crate::net::conversions::socket_conversions!($name, $std, $crate::net::stream::INTEREST);
         $crate::net::stream::async_read!([] $name);
         $crate::net::stream::async_read!([] &$name);
         $crate::net::stream::async_write!([] $name);

@@ -10,7 +10,7 @@ use std::path::Path;
 use std::process::{self, ExitStatus, Output, Stdio};
 
 use super::Child;
-use crate::io::methods::setters;
+use crate::setters::setters;
 
 /// A program to run, with the meanings and defaults of [`std::process::Command`].
 #[derive(Debug)]
@@ -128,7 +128,8 @@ impl Command {
 
     /// Starts the child now, waits for it to end, and collects what it writes.
     ///
-    /// This sets its standard output and error to pipes, whatever they were.
+    /// This sets its standard output and error to pipes, whatever they were. As in Tokio, and
+    /// unlike the standard library, its standard input is inherited unless it was set.
     pub fn output(&mut self) -> impl Future<Output = io::Result<Output>> + use<> {
         let child = self.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         async { child?.wait_with_output().await }

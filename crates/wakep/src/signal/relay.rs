@@ -11,18 +11,19 @@ use std::sync::atomic::Ordering::Acquire;
 
 use wakep_sys::signal::{Bell, FORBIDDEN};
 
-use crate::broadcast::{Broadcast, Listener, lock};
+use crate::event::{Event, Listener};
+use wakep_context::lock;
 
 /// One more than the highest signal number of any supported system.
 const SIGNALS: usize = 129;
 
 struct Slot {
     raised: AtomicBool,
-    listeners: Broadcast,
+    listeners: Event,
 }
 
 static SLOTS: [Slot; SIGNALS] =
-    [const { Slot { raised: AtomicBool::new(false), listeners: Broadcast::new() } }; SIGNALS];
+    [const { Slot { raised: AtomicBool::new(false), listeners: Event::new() } }; SIGNALS];
 
 struct Installed {
     bell: Option<Bell>,

@@ -5,9 +5,10 @@ use std::sync::Mutex;
 
 use windows_sys::Win32::System::Console::{CTRL_C_EVENT, SetConsoleCtrlHandler};
 
-use crate::broadcast::{Broadcast, Listener, lock};
+use crate::event::{Event, Listener};
+use wakep_context::lock;
 
-static CTRL_C: Broadcast = Broadcast::new();
+static CTRL_C: Event = Event::new();
 
 /// Returns whether the event was handled. If not, Windows ends the process.
 extern "system" fn handler(event: u32) -> i32 {

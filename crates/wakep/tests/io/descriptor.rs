@@ -68,6 +68,14 @@ fn a_named_pipe_waits_for_its_first_sender() {
         let path = dir.fifo();
         assert_eq!(options.open_sender(&path).unwrap_err().raw_os_error(), Some(libc::ENXIO));
         let mut receiver = options.open_receiver(&path).unwrap();
+        assert_eq!(receiver.try_read(&mut [0]).unwrap_err().kind(), ErrorKind::WouldBlock);
+        let watched = options.open_receiver(&path).unwrap().into_nonblocking_fd().unwrap();
+        let watched = AsyncFd::new(std::fs::File::from(watched)).unwrap();
+        let read = |mut fifo: &std::fs::File| std::io::Read::read(&mut fifo, &mut [0]);
+        assert!(
+            poll!(std::pin::pin!(watched.async_io(wakep::io::Interest::READABLE, read)))
+                .is_pending()
+        );
         let mut reading = receiver.read_to_string(&mut text);
         assert!(poll!(&mut reading).is_pending());
         options.open_sender(&path).unwrap().write_all(b"hello").await.unwrap();

@@ -167,6 +167,26 @@ mod linux {
     }
 
     #[test]
+    fn bytes_that_a_cancelled_read_took_are_gone_once_the_file_is_cut() {
+        // A file in the build's directory, since one in memory is never read on the pool.
+        let dir = TempDir::under(env!("CARGO_TARGET_TMPDIR").into());
+        std::fs::write(dir.join("file"), [1; 8192]).unwrap();
+        with_a_busy_pool(async |release| {
+            let std =
+                std::fs::File::options().read(true).write(true).open(dir.join("file")).unwrap();
+            std.sync_all().unwrap();
+            rustix::fs::fadvise(&std, 0, None, rustix::fs::Advice::DontNeed).unwrap();
+            let mut file = File::from_std(std);
+            _ = poll!(file.read(&mut [0; 20]));
+            drop(release);
+            // The one thread takes its jobs in order.
+            wakep::spawn_blocking(|| ()).await.unwrap();
+            file.set_len(0).await.unwrap();
+            assert_eq!(file.read(&mut [0; 20]).await.unwrap(), 0);
+        });
+    }
+
+    #[test]
     fn a_write_reports_its_own_error() {
         run(async {
             let mut full = File::options().write(true).open("/dev/full").await.unwrap();

@@ -45,6 +45,21 @@ fn a_leading_zero_names_an_abstract_socket() {
 }
 
 #[test]
+fn a_leading_zero_names_an_abstract_datagram_socket() {
+    run(async {
+        let name = format!("\0wakep-datagram-{}", std::process::id());
+        let (receiver, sender) =
+            (UnixDatagram::bind(&name).unwrap(), UnixDatagram::unbound().unwrap());
+        sender.send_to(b"one", &name).await.unwrap();
+        sender.connect(&name).unwrap();
+        sender.send(b"three").await.unwrap();
+        for length in [3, 5] {
+            assert_eq!(receiver.recv(&mut [0; 16]).await.unwrap(), length);
+        }
+    });
+}
+
+#[test]
 fn data_behind_a_passed_descriptor_is_not_missed() {
     run(async {
         let ((mut ours, mut theirs), mut buffer) = (UnixStream::pair().unwrap(), [0; 64]);

@@ -12,12 +12,18 @@ use crate::net::{TcpSocket, TcpStream, ToSocketAddrs};
 /// A TCP socket that accepts connections. [`TcpSocket`] sets options before it listens.
 ///
 /// ```no_run
-/// # wakep::block_on(async {
+/// # async fn run() -> std::io::Result<()> {
 /// let listener = wakep::net::TcpListener::bind("127.0.0.1:8080").await?;
-/// while let Ok((stream, _peer)) = listener.accept().await {
-///     wakep::spawn(async move { wakep::io::copy(&stream, &mut &stream).await });
+/// loop {
+///     match listener.accept().await {
+///         Ok((stream, _peer)) => {
+///             wakep::spawn(async move { wakep::io::copy(&stream, &mut &stream).await });
+///         }
+///         // Such as the descriptor limit, which passes.
+///         Err(_) => wakep::time::sleep(std::time::Duration::from_millis(100)).await,
+///     }
 /// }
-/// # std::io::Result::Ok(()) }).unwrap();
+/// # }
 /// ```
 pub struct TcpListener {
     source: Source<mio::net::TcpListener>,

@@ -13,7 +13,7 @@ use crate::io::Interest;
 use crate::io::methods::forward;
 use crate::locate::Source;
 use crate::net::ToSocketAddrs;
-use crate::net::stream::{Received, Stream, room, stream_api};
+use crate::net::stream::{Received, StreamSocket, room, stream_api};
 
 /// A TCP connection.
 ///
@@ -28,10 +28,7 @@ pub struct TcpStream {
     source: Source<mio::net::TcpStream>,
 }
 
-/// Urgent data is watched for because a read stops short at it.
-const INTEREST: Interest = Interest::READABLE.add(Interest::WRITABLE).add(Interest::PRIORITY);
-
-stream_api!(TcpStream, std::net::TcpStream, SocketAddr, INTEREST);
+stream_api!(TcpStream, std::net::TcpStream, SocketAddr);
 
 impl TcpStream {
     /// Connects to each of the addresses in turn, until one accepts.
@@ -106,7 +103,8 @@ impl TcpStream {
     }
 }
 
-impl Stream for TcpStream {
+// SAFETY: only the kernel writes to the buffer, and it gives the count.
+unsafe impl StreamSocket for TcpStream {
     type Socket = mio::net::TcpStream;
 
     #[inline]

@@ -5,12 +5,16 @@ use std::net::Shutdown;
 use std::path::Path;
 use std::task::{Context, Poll};
 
+use socket2::{SockAddr, SockRef};
+
 use super::SocketAddr;
 use crate::io::Interest;
 use crate::locate::Source;
 use crate::net::datagram::datagram_api;
 
 /// A Unix datagram socket. Unlike UDP it loses nothing: a sender waits for room.
+///
+/// On Linux, a path with a leading zero byte is an abstract name.
 ///
 /// ```
 /// # wakep::block_on(async {
@@ -26,10 +30,16 @@ pub struct UnixDatagram {
 
 datagram_api!(UnixDatagram, std::os::unix::net::UnixDatagram, SocketAddr);
 
+/// mio's own method takes no abstract name.
+#[inline]
+fn send_to(socket: &mio::net::UnixDatagram, buf: &[u8], target: &Path) -> io::Result<usize> {
+    SockRef::from(socket).send_to(buf, &SockAddr::unix(target)?)
+}
+
 impl UnixDatagram {
     /// Makes a socket that receives at `path`. Dropping it does not remove the path.
     pub fn bind(path: impl AsRef<Path>) -> io::Result<Self> {
-        Self::from_mio(mio::net::UnixDatagram::bind(path)?)
+        Self::from_mio(mio::net::UnixDatagram::bind_addr(&super::address(path.as_ref())?)?)
     }
 
     /// Makes a socket with no address.
@@ -45,7 +55,7 @@ impl UnixDatagram {
 
     /// Chooses the peer that [`send`](Self::send) reaches.
     pub fn connect(&self, path: impl AsRef<Path>) -> io::Result<()> {
-        self.source.get_ref().connect(path)
+        SockRef::from(self).connect(&SockAddr::unix(path)?)
     }
 
     /// Sends a datagram to the socket at `target`.
@@ -54,7 +64,7 @@ impl UnixDatagram {
     /// trying, and yields in between. [`connect`](Self::connect) to a receiver that may fall behind.
     pub async fn send_to(&self, buf: &[u8], target: impl AsRef<Path>) -> io::Result<usize> {
         let target = target.as_ref();
-        self.source.async_io(Interest::WRITABLE, |socket| socket.send_to(buf, target)).await
+        self.source.async_io(Interest::WRITABLE, |socket| send_to(socket, buf, target)).await
     }
 
     /// Polls [`send_to`](Self::send_to). Only the last waker of this direction is woken.
@@ -64,12 +74,12 @@ impl UnixDatagram {
         buf: &[u8],
         target: impl AsRef<Path>,
     ) -> Poll<io::Result<usize>> {
-        self.source.poll_write_with(cx, |socket| socket.send_to(buf, &target))
+        self.source.poll_write_with(cx, |socket| send_to(socket, buf, target.as_ref()))
     }
 
     /// Like [`send_to`](Self::send_to), but returns `WouldBlock` instead of waiting.
     pub fn try_send_to(&self, buf: &[u8], target: impl AsRef<Path>) -> io::Result<usize> {
-        self.source.try_io(Interest::WRITABLE, |socket| socket.send_to(buf, target))
+        self.source.try_io(Interest::WRITABLE, |socket| send_to(socket, buf, target.as_ref()))
     }
 
     /// Ends the reading side, the writing side or both.

@@ -28,7 +28,8 @@ use crate::locate::Source;
 /// Makes an anonymous pipe.
 pub fn pipe() -> io::Result<(Sender, Receiver)> {
     let (sender, receiver) = mio::unix::pipe::new()?;
-    Ok((Sender::from_mio(sender)?, Receiver::from_mio(receiver)?))
+    let sender = Sender { source: Source::new(sender, Interest::WRITABLE)? };
+    Ok((sender, Receiver { source: Source::new(receiver, Interest::READABLE)? }))
 }
 
 /// Opens the ends of a named pipe (a FIFO). Neither waits for the other end to be opened.
@@ -89,7 +90,7 @@ fn check(file: &File, wrong_mode: i32) -> io::Result<()> {
 }
 
 macro_rules! pipe_end {
-    ($(#[$doc:meta])* $name:ident, $interest:ident, $wrong_mode:ident) => {
+    ($(#[$doc:meta])* $name:ident, $interest:ident, $wrong_mode:ident, $adopt:ident) => {
         $(#[$doc])*
         #[derive(Debug)]
         pub struct $name {
@@ -97,10 +98,6 @@ macro_rules! pipe_end {
         }
 
         impl $name {
-            fn from_mio(end: mio::unix::pipe::$name) -> io::Result<Self> {
-                Ok(Self { source: Source::new(end, Interest::$interest)? })
-            }
-
             /// Adopts this end of a pipe, and makes it non-blocking.
             ///
             /// # Errors
@@ -110,7 +107,7 @@ macro_rules! pipe_end {
                 check(&file, libc::$wrong_mode)?;
                 let end = mio::unix::pipe::$name::from(OwnedFd::from(file));
                 end.set_nonblocking(true)?;
-                Self::from_mio(end)
+                Ok(Self { source: Source::$adopt(end, Interest::$interest)? })
             }
 
             /// Like [`from_file`](Self::from_file).
@@ -139,12 +136,12 @@ macro_rules! pipe_end {
 
 pipe_end! {
     /// The writing end of a pipe. The receiver sees the end of the stream once this is dropped.
-    Sender, WRITABLE, O_RDONLY
+    Sender, WRITABLE, O_RDONLY, new
 }
 
 pipe_end! {
     /// The reading end of a pipe.
-    Receiver, READABLE, O_WRONLY
+    Receiver, READABLE, O_WRONLY, cautious
 }
 
 impl Sender {
@@ -153,17 +150,6 @@ impl Sender {
 
 impl Receiver {
     reader_methods!();
-
-    /// A named pipe that has had no sender yet reads as ended, so the first read is not tried
-    /// before the OS reports something.
-    fn poll_reported(
-        &self,
-        cx: &mut Context<'_>,
-        read: impl FnMut(&mio::unix::pipe::Receiver) -> io::Result<usize>,
-    ) -> Poll<io::Result<usize>> {
-        std::task::ready!(self.source.poll_read_ready(cx))?;
-        self.source.poll_read_with(cx, read)
-    }
 }
 
 impl AsyncRead for Receiver {
@@ -172,7 +158,7 @@ impl AsyncRead for Receiver {
         cx: &mut Context<'_>,
         buf: &mut [u8],
     ) -> Poll<io::Result<usize>> {
-        self.poll_reported(cx, |mut pipe| pipe.read(buf))
+        self.source.poll_read_with(cx, |mut pipe| pipe.read(buf))
     }
 
     fn poll_read_vectored(
@@ -180,7 +166,7 @@ impl AsyncRead for Receiver {
         cx: &mut Context<'_>,
         bufs: &mut [IoSliceMut<'_>],
     ) -> Poll<io::Result<usize>> {
-        self.poll_reported(cx, |mut pipe| pipe.read_vectored(bufs))
+        self.source.poll_read_with(cx, |mut pipe| pipe.read_vectored(bufs))
     }
 }
 

@@ -8,9 +8,8 @@ use std::path::Path;
 use std::task::{Context, Poll};
 
 use super::{OwnedReadHalf, OwnedWriteHalf, ReadHalf, SocketAddr, UCred, WriteHalf};
-use crate::io::Interest;
 use crate::locate::Source;
-use crate::net::stream::{Received, Stream, room, stream_api};
+use crate::net::stream::{Received, StreamSocket, room, stream_api};
 
 /// A Unix stream socket. It reads, writes and splits like a [`TcpStream`](crate::net::TcpStream).
 ///
@@ -27,10 +26,7 @@ pub struct UnixStream {
     source: Source<mio::net::UnixStream>,
 }
 
-/// Urgent data is watched for because a read stops short at it.
-const INTEREST: Interest = Interest::READABLE.add(Interest::WRITABLE).add(Interest::PRIORITY);
-
-stream_api!(UnixStream, std::os::unix::net::UnixStream, SocketAddr, INTEREST);
+stream_api!(UnixStream, std::os::unix::net::UnixStream, SocketAddr);
 
 impl UnixStream {
     /// Connects to the listener at `path`. On Linux, a leading zero byte makes it an abstract name.
@@ -46,7 +42,7 @@ impl UnixStream {
     /// Connects to the listener at `address`. See [`connect`](Self::connect).
     pub async fn connect_addr(address: &SocketAddr) -> io::Result<Self> {
         // A local connection is made or refused at once.
-        std::future::poll_fn(wakep_context::budget::poll_spend).await;
+        crate::task::consume_budget().await;
         Self::from_mio(mio::net::UnixStream::connect_addr(address)?)
     }
 
@@ -69,7 +65,8 @@ fn judge(received: wakep_sys::socket::Received, room: usize) -> (usize, bool) {
     (received.count, received.count < room && !received.met_attachment)
 }
 
-impl Stream for UnixStream {
+// SAFETY: only the kernel writes to the buffer, and it gives the count.
+unsafe impl StreamSocket for UnixStream {
     type Socket = mio::net::UnixStream;
 
     #[inline]

@@ -7,11 +7,12 @@ use std::process::{Child, Stdio};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::task::{Context, Wake, Waker};
 
-use crate::broadcast::{Listener, lock};
+use crate::event::Listener;
 use crate::io::Interest;
 use crate::locate::Source;
 pub(super) use crate::net::unix::pipe::{Receiver as Reader, Sender as Writer};
 use crate::signal::relay;
+use wakep_context::lock;
 
 /// One end of a child's pipe.
 pub(super) trait Pipe: Sized {

@@ -1,16 +1,13 @@
 //! A process-wide event that any number of tasks can wait for, whatever their runtime.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::task::{Context, Poll, Waker};
 
 use slab::Slab;
 use wakep_context::outside::OutsideWait;
 use wakep_context::wait::{self, WaitReason};
 
-/// Locks a mutex under which no user code runs, so that poisoning means nothing.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use wakep_context::lock;
 
 #[derive(Debug)]
 struct State {
@@ -20,9 +17,9 @@ struct State {
 }
 
 #[derive(Debug)]
-pub(crate) struct Broadcast(Mutex<State>);
+pub(crate) struct Event(Mutex<State>);
 
-impl Broadcast {
+impl Event {
     pub(crate) const fn new() -> Self {
         Self(Mutex::new(State { count: 0, wakers: Slab::new() }))
     }
@@ -30,12 +27,7 @@ impl Broadcast {
     /// A listener that hears of each event from now on.
     pub(crate) fn listen(&'static self) -> Listener {
         let mut state = lock(&self.0);
-        Listener {
-            broadcast: self,
-            key: state.wakers.insert(None),
-            seen: state.count,
-            waiting: None,
-        }
+        Listener { event: self, key: state.wakers.insert(None), seen: state.count, waiting: None }
     }
 
     /// Tells every listener, and returns whether there is one.
@@ -53,7 +45,7 @@ impl Broadcast {
 
 #[derive(Debug)]
 pub(crate) struct Listener {
-    broadcast: &'static Broadcast,
+    event: &'static Event,
     key: usize,
     seen: u64,
     waiting: Option<OutsideWait>,
@@ -76,7 +68,7 @@ impl Listener {
     pub(crate) fn poll_in_background(&mut self, cx: &mut Context<'_>) -> Poll<()> {
         // Declared first, so that whichever waker it ends up with is dropped after the lock.
         let mut spare = Some(cx.waker().clone());
-        let mut state = lock(&self.broadcast.0);
+        let mut state = lock(&self.event.0);
         if std::mem::replace(&mut self.seen, state.count) != state.count {
             return Poll::Ready(());
         }
@@ -87,6 +79,6 @@ impl Listener {
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        let _dropped_unlocked = lock(&self.broadcast.0).wakers.remove(self.key);
+        let _dropped_unlocked = lock(&self.event.0).wakers.remove(self.key);
     }
 }
