@@ -14,11 +14,3 @@ pub mod outside;
 pub mod spin;
 pub mod wait;
 pub mod withdraw;
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// Locks a mutex under which no user code runs, so that poisoning means nothing.
-#[inline]
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

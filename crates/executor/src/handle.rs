@@ -111,6 +111,7 @@ impl Handle {
 
 impl Spawn for Handle {
     #[track_caller]
+    #[inline]
     fn spawn_obj(&self, future: FutureObj<'static, ()>) -> Result<(), SpawnError> {
         self.status()?;
         self.spawn(future);

@@ -1,13 +1,11 @@
 //! A process-wide event that any number of tasks can wait for, whatever their runtime.
 
-use std::sync::Mutex;
 use std::task::{Context, Poll, Waker};
 
+use parking_lot::Mutex;
 use slab::Slab;
 use wakep_context::outside::OutsideWait;
 use wakep_context::wait::{self, WaitReason};
-
-use wakep_context::lock;
 
 #[derive(Debug)]
 struct State {
@@ -26,14 +24,14 @@ impl Event {
 
     /// A listener that hears of each event from now on.
     pub(crate) fn listen(&'static self) -> Listener {
-        let mut state = lock(&self.0);
+        let mut state = self.0.lock();
         Listener { event: self, key: state.wakers.insert(None), seen: state.count, waiting: None }
     }
 
     /// Tells every listener, and returns whether there is one.
     pub(crate) fn send(&self) -> bool {
         let (mut wakers, heard) = {
-            let mut state = lock(&self.0);
+            let mut state = self.0.lock();
             state.count += 1;
             let wakers = state.wakers.iter_mut().filter_map(|(_, waker)| waker.take()).collect();
             (wakers, !state.wakers.is_empty())
@@ -68,7 +66,7 @@ impl Listener {
     pub(crate) fn poll_in_background(&mut self, cx: &mut Context<'_>) -> Poll<()> {
         // Declared first, so that whichever waker it ends up with is dropped after the lock.
         let mut spare = Some(cx.waker().clone());
-        let mut state = lock(&self.event.0);
+        let mut state = self.event.0.lock();
         if std::mem::replace(&mut self.seen, state.count) != state.count {
             return Poll::Ready(());
         }
@@ -79,6 +77,6 @@ impl Listener {
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        let _dropped_unlocked = lock(&self.event.0).wakers.remove(self.key);
+        let _dropped_unlocked = self.event.0.lock().wakers.remove(self.key);
     }
 }

@@ -3,7 +3,7 @@
 //! Every M publishes its task's id and spawn site. It comes here only if the task
 //! has a name or polls are timed.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicI64, AtomicU32, AtomicUsize};
@@ -132,8 +132,8 @@ impl OngoingPoll {
                 machines.push((machine.clone(), detachment.last_tick));
             }
         }
-        machines.sort_by_key(|(machine, _)| Arc::as_ptr(machine));
-        machines.dedup_by_key(|(machine, _)| Arc::as_ptr(machine));
+        let mut seen = HashSet::new();
+        machines.retain(|(machine, _)| seen.insert(machine.witness.number));
         machines.into_iter().filter_map(|(machine, began)| Self::of(machine, began)).collect()
     }
 

@@ -1,6 +1,9 @@
 //! Entries sorted by ticket, on the heap.
 //!
 //! One that is removed from the middle leaves a gap; gaps are closed once they outnumber the entries.
+//!
+//! Each type of message brings five copies of this into a user's build. So it keeps to the deque's
+//! small methods: `insert`, `retain` and `shrink_to` would double that code.
 
 use std::collections::VecDeque;
 
@@ -66,8 +69,14 @@ impl<E> Slots<E> {
                 self.gaps -= usize::from(replaced.is_none());
                 return replaced;
             }
-            Err(0) => self.slots.push_front((ticket, Some(entry))),
-            Err(index) => self.slots.insert(index, (ticket, Some(entry))),
+            Err(index) if index <= self.slots.len() / 2 => {
+                self.slots.push_front((ticket, Some(entry)));
+                (0..index).for_each(|at| self.slots.swap(at, at + 1));
+            }
+            Err(index) => {
+                self.push_back(ticket, entry);
+                (index + 1..self.slots.len()).rev().for_each(|at| self.slots.swap(at - 1, at));
+            }
         }
         None
     }
@@ -92,7 +101,13 @@ impl<E> Slots<E> {
     }
 
     pub(super) fn retain(&mut self, mut keep: impl FnMut(Ticket, &mut E) -> bool) {
-        self.slots.retain_mut(|(ticket, entry)| entry.as_mut().is_some_and(|e| keep(*ticket, e)));
+        for _ in 0..self.slots.len() {
+            if let Some((ticket, Some(mut entry))) = self.slots.pop_front()
+                && keep(ticket, &mut entry)
+            {
+                self.push_back(ticket, entry);
+            }
+        }
         self.gaps = 0;
     }
 
@@ -140,6 +155,10 @@ impl<E> Slots<E> {
 
     #[cold]
     fn shrink(&mut self) {
-        self.slots.shrink_to(KEPT_SLOTS.max(self.slots.len() * 2));
+        let smaller = VecDeque::with_capacity(KEPT_SLOTS.max(self.slots.len() * 2));
+        let mut larger = std::mem::replace(&mut self.slots, smaller);
+        while let Some(slot) = larger.pop_front() {
+            self.slots.push_back(slot);
+        }
     }
 }

@@ -43,6 +43,7 @@ struct Batch {
 }
 
 impl Batch {
+    #[inline]
     fn fetch(mut listing: fs::ReadDir) -> Self {
         let wrap =
             |entry: fs::DirEntry| DirEntry { kind: entry.file_type().ok(), std: entry.into() };
@@ -70,6 +71,7 @@ impl ReadDir {
     }
 
     /// Polls for the next entry.
+    #[inline]
     pub fn poll_next_entry(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<Option<DirEntry>>> {
         ready!(budget::poll_spend(cx));
         if let Some(listing) = self.batch.rest.take_if(|_| self.batch.entries.is_empty()) {
@@ -85,6 +87,7 @@ impl ReadDir {
 impl Stream for ReadDir {
     type Item = io::Result<DirEntry>;
 
+    #[inline]
     fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         self.poll_next_entry(cx).map(Result::transpose)
     }

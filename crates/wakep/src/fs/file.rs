@@ -82,6 +82,7 @@ impl File {
     }
 
     /// Adopts a standard file.
+    #[inline]
     pub fn from_std(std: fs::File) -> Self {
         let (cached, resized) = Default::default();
         Self { std: Arc::new(std), cached, reading: None, unread: VecDeque::new(), resized }
@@ -162,6 +163,7 @@ impl File {
         self.set_times(FileTimes::new().set_modified(time)).await
     }
 
+    #[inline]
     fn start_reading(&mut self, length: usize) {
         let (file, mut bytes) =
             (Arc::clone(&self.std), Vec::from(std::mem::take(&mut self.unread)));
@@ -174,6 +176,7 @@ impl File {
     }
 
     /// Waits for the job that reads, if there is one.
+    #[inline]
     fn poll_reading(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         if let Some(bytes) = ready!(pool::poll_job(&mut self.reading, cx)) {
             self.unread = bytes?.into();
@@ -182,6 +185,7 @@ impl File {
     }
 
     /// Makes the OS's position the one that the caller has read to.
+    #[inline]
     fn poll_settle(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         if self.reading.is_none() && self.unread.is_empty() {
             return Poll::Ready(Ok(()));
@@ -210,6 +214,7 @@ impl File {
 }
 
 impl AsyncRead for File {
+    #[inline]
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -234,6 +239,7 @@ impl AsyncRead for File {
 }
 
 impl AsyncWrite for File {
+    #[inline]
     fn poll_write(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -242,6 +248,7 @@ impl AsyncWrite for File {
         self.poll_settled(cx, |mut file| file.write(buf))
     }
 
+    #[inline]
     fn poll_write_vectored(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -250,16 +257,19 @@ impl AsyncWrite for File {
         self.poll_settled(cx, |mut file| file.write_vectored(bufs))
     }
 
+    #[inline]
     fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
         Poll::Ready(Ok(()))
     }
 
+    #[inline]
     fn poll_close(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
         Poll::Ready(Ok(()))
     }
 }
 
 impl AsyncSeek for File {
+    #[inline]
     fn poll_seek(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,

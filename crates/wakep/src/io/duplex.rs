@@ -3,14 +3,14 @@
 use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::pin::Pin;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::task::{Context, Poll, Waker, ready};
 
+use parking_lot::Mutex;
 use wakep_context::budget;
 use wakep_context::wait::{self, WaitReason};
 
 use super::{AsyncRead, AsyncWrite};
-use wakep_context::lock;
 
 /// Makes two connected streams in memory. Each direction holds up to `max_buf_size` bytes.
 ///
@@ -62,7 +62,7 @@ impl Direction {
     fn poll<T>(&self, cx: &mut Context<'_>, step: impl FnOnce(&mut State) -> Option<T>) -> Poll<T> {
         ready!(budget::poll_spend(cx));
         let mut waker = Some(cx.waker().clone());
-        let mut state = lock(&self.0);
+        let mut state = self.0.lock();
         let result = step(&mut state);
         let waiter = std::mem::replace(&mut state.waiter, waker.take_if(|_| result.is_none()));
         drop(state);
@@ -77,7 +77,7 @@ impl Direction {
     }
 
     fn close(&self) {
-        let mut state = lock(&self.0);
+        let mut state = self.0.lock();
         state.closed = true;
         let waiter = state.waiter.take();
         drop(state);
@@ -88,6 +88,7 @@ impl Direction {
 }
 
 impl AsyncRead for DuplexStream {
+    #[inline]
     fn poll_read(
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -100,6 +101,7 @@ impl AsyncRead for DuplexStream {
 }
 
 impl AsyncWrite for DuplexStream {
+    #[inline]
     fn poll_write(
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -115,10 +117,12 @@ impl AsyncWrite for DuplexStream {
         })
     }
 
+    #[inline]
     fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
         Poll::Ready(Ok(()))
     }
 
+    #[inline]
     fn poll_close(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
         self.outgoing.close();
         Poll::Ready(Ok(()))

@@ -7,15 +7,14 @@
 use std::collections::VecDeque;
 use std::io::{self, BufRead, Read};
 use std::pin::Pin;
-use std::sync::Mutex;
 use std::task::{Context, Poll, ready};
 
+use parking_lot::Mutex;
 use wakep_context::budget;
 
 use super::AsyncRead;
 use crate::event::{Event, Listener};
 use crate::pool::uninterrupted;
-use wakep_context::lock;
 
 enum Input {
     Idle,
@@ -52,6 +51,7 @@ pub struct Stdin {
 struct Job(io::Result<VecDeque<u8>>);
 
 impl Job {
+    #[inline]
     fn start() {
         let job = Self(Err(io::Error::other("the blocking pool did not run a read of stdin")));
         drop(wakep_executor::spawn_expendable(move || job.run()));
@@ -66,12 +66,13 @@ impl Job {
 
 impl Drop for Job {
     fn drop(&mut self) {
-        *lock(&INPUT) = Input::Read(std::mem::replace(&mut self.0, Ok(VecDeque::new())));
+        *INPUT.lock() = Input::Read(std::mem::replace(&mut self.0, Ok(VecDeque::new())));
         READ_ENDED.send();
     }
 }
 
 impl AsyncRead for Stdin {
+    #[inline]
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -79,7 +80,7 @@ impl AsyncRead for Stdin {
     ) -> Poll<io::Result<usize>> {
         ready!(budget::poll_spend(cx));
         while !buf.is_empty() {
-            let mut input = lock(&INPUT);
+            let mut input = INPUT.lock();
             let before = std::mem::replace(&mut *input, Input::Reading);
             if let Input::Read(outcome) = before {
                 *input = Input::Idle;

@@ -23,6 +23,7 @@ macro_rules! output {
         pub struct $name(io::$name);
 
         impl AsyncWrite for $name {
+            #[inline]
             fn poll_write(
                 self: Pin<&mut Self>,
                 cx: &mut Context<'_>,
@@ -31,6 +32,7 @@ macro_rules! output {
                 poll_in_place(cx, || (&self.0).write(buf))
             }
 
+            #[inline]
             fn poll_write_vectored(
                 self: Pin<&mut Self>,
                 cx: &mut Context<'_>,
@@ -39,10 +41,12 @@ macro_rules! output {
                 poll_in_place(cx, || (&self.0).write_vectored(bufs))
             }
 
+            #[inline]
             fn poll_flush(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
                 poll_in_place(cx, || (&self.0).flush())
             }
 
+            #[inline]
             fn poll_close(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
                 self.poll_flush(cx)
             }

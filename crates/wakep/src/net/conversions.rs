@@ -4,11 +4,13 @@
 macro_rules! socket_conversions {
     ($name:ident, $std:ty, $interest:expr) => {
         impl $name {
+            #[inline]
             pub(crate) fn from_mio(socket: mio::net::$name) -> io::Result<Self> {
                 Ok(Self { source: $crate::locate::Source::new(socket, $interest)? })
             }
 
             /// Adopts a standard socket, and makes it non-blocking.
+            #[inline]
             pub fn from_std(socket: $std) -> io::Result<Self> {
                 socket.set_nonblocking(true)?;
                 Self::from_mio(mio::net::$name::from_std(socket))

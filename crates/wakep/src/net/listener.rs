@@ -24,6 +24,7 @@ macro_rules! listener_api {
             }
 
             /// Polls for a connection. Only the last caller's waker is woken.
+            #[inline]
             pub fn poll_accept(
                 &self,
                 cx: &mut std::task::Context<'_>,

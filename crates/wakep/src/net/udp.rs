@@ -54,6 +54,7 @@ impl UdpSocket {
     }
 
     /// Polls [`send_to`](Self::send_to). Only the last waker of this direction is woken.
+    #[inline]
     pub fn poll_send_to(
         &self,
         cx: &mut Context<'_>,

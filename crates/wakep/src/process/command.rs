@@ -112,6 +112,7 @@ impl Command {
     /// # Errors
     ///
     /// Among others, `NotFound` if there is no such program.
+    #[inline]
     pub fn spawn(&mut self) -> io::Result<Child> {
         Child::adopt(wakep_executor::block_in_place(|| self.std.spawn())?, self.kill_on_drop)
     }

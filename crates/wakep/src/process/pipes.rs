@@ -19,6 +19,7 @@ macro_rules! child_pipe {
 
         impl $name {
             /// Adopts the pipe of a standard child.
+            #[inline]
             pub fn from_std(pipe: process::$name) -> io::Result<Self> {
                 <$end>::adopt(pipe.into()).map(Self)
             }
@@ -38,6 +39,7 @@ macro_rules! child_pipe {
         child_pipe!($(#[$doc])* $name(sys::Reader));
 
         impl AsyncRead for $name {
+            #[inline]
             fn poll_read(
                 mut self: Pin<&mut Self>,
                 cx: &mut Context<'_>,
@@ -65,6 +67,7 @@ child_pipe! {
 }
 
 impl AsyncWrite for ChildStdin {
+    #[inline]
     fn poll_write(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -73,6 +76,7 @@ impl AsyncWrite for ChildStdin {
         Pin::new(&mut self.0).poll_write(cx, buf)
     }
 
+    #[inline]
     fn poll_write_vectored(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -81,11 +85,13 @@ impl AsyncWrite for ChildStdin {
         Pin::new(&mut self.0).poll_write_vectored(cx, bufs)
     }
 
+    #[inline]
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         Pin::new(&mut self.0).poll_flush(cx)
     }
 
     /// Only flushes: the pipe is closed by dropping it.
+    #[inline]
     fn poll_close(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         self.poll_flush(cx)
     }

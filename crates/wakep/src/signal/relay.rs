@@ -5,14 +5,13 @@
 //! that signals and the reaping of children outlive any runtime.
 
 use std::io;
-use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Acquire;
 
+use parking_lot::Mutex;
 use wakep_sys::signal::{Bell, FORBIDDEN};
 
 use crate::event::{Event, Listener};
-use wakep_context::lock;
 
 /// One more than the highest signal number of any supported system.
 const SIGNALS: usize = 129;
@@ -44,7 +43,7 @@ pub(crate) fn listen(signal: i32) -> io::Result<Listener> {
     };
     let slot = &SLOTS[index];
     let listener = slot.listeners.listen();
-    let installed = &mut *lock(&INSTALLED);
+    let installed = &mut *INSTALLED.lock();
     if !installed.handlers[index] {
         let bell = match installed.bell {
             Some(bell) => bell,

@@ -1,12 +1,11 @@
 //! Ctrl-C on Windows, which calls the handler on a thread of its own.
 
 use std::io;
-use std::sync::Mutex;
 
+use parking_lot::Mutex;
 use windows_sys::Win32::System::Console::{CTRL_C_EVENT, SetConsoleCtrlHandler};
 
 use crate::event::{Event, Listener};
-use wakep_context::lock;
 
 static CTRL_C: Event = Event::new();
 
@@ -18,7 +17,7 @@ extern "system" fn handler(event: u32) -> i32 {
 pub(super) fn listen_for_ctrl_c() -> io::Result<Listener> {
     static INSTALLED: Mutex<bool> = Mutex::new(false);
     let listener = CTRL_C.listen();
-    let mut installed = lock(&INSTALLED);
+    let mut installed = INSTALLED.lock();
     // SAFETY: the handler has the signature that Windows expects, and lives for ever.
     if !*installed && unsafe { SetConsoleCtrlHandler(Some(handler), 1) } == 0 {
         return Err(io::Error::last_os_error());

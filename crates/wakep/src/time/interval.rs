@@ -74,6 +74,7 @@ impl Interval {
     }
 
     /// Polls for the next tick.
+    #[inline]
     pub fn poll_tick(&mut self, cx: &mut Context<'_>) -> Poll<Instant> {
         ready!(self.sleep.as_mut().poll(cx));
         let due = self.deadline();
@@ -97,21 +98,25 @@ impl Interval {
     }
 
     /// Puts the next tick one period from now.
+    #[inline]
     pub fn reset(&mut self) {
         self.reset_after(self.period);
     }
 
     /// Makes the next tick due now.
+    #[inline]
     pub fn reset_immediately(&mut self) {
         self.reset_after(Duration::ZERO);
     }
 
     /// Puts the next tick `after` from now.
+    #[inline]
     pub fn reset_after(&mut self, after: Duration) {
         self.reset_at(Instant::now() + after);
     }
 
     /// Puts the next tick at `deadline`.
+    #[inline]
     pub fn reset_at(&mut self, deadline: Instant) {
         self.sleep.as_mut().reset(deadline);
     }
@@ -140,6 +145,7 @@ impl Interval {
 impl Stream for Interval {
     type Item = Instant;
 
+    #[inline]
     fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Instant>> {
         self.poll_tick(cx).map(Some)
     }

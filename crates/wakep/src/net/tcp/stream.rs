@@ -72,6 +72,7 @@ impl TcpStream {
     }
 
     /// Polls for data and copies it, leaving it to be read.
+    #[inline]
     pub fn poll_peek(&self, cx: &mut Context<'_>, buf: &mut [u8]) -> Poll<io::Result<usize>> {
         self.source.poll_read_with(cx, |socket| socket.peek(buf))
     }

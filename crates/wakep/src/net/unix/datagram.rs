@@ -43,11 +43,13 @@ impl UnixDatagram {
     }
 
     /// Makes a socket with no address.
+    #[inline]
     pub fn unbound() -> io::Result<Self> {
         Self::from_mio(mio::net::UnixDatagram::unbound()?)
     }
 
     /// Makes two sockets that are connected to each other.
+    #[inline]
     pub fn pair() -> io::Result<(Self, Self)> {
         let (one, other) = mio::net::UnixDatagram::pair()?;
         Ok((Self::from_mio(one)?, Self::from_mio(other)?))
@@ -68,6 +70,7 @@ impl UnixDatagram {
     }
 
     /// Polls [`send_to`](Self::send_to). Only the last waker of this direction is woken.
+    #[inline]
     pub fn poll_send_to(
         &self,
         cx: &mut Context<'_>,

@@ -26,6 +26,7 @@ use crate::io::{AsyncRead, AsyncWrite, Interest};
 use crate::locate::Source;
 
 /// Makes an anonymous pipe.
+#[inline]
 pub fn pipe() -> io::Result<(Sender, Receiver)> {
     let (sender, receiver) = mio::unix::pipe::new()?;
     let sender = Sender { source: Source::new(sender, Interest::WRITABLE)? };
@@ -103,6 +104,7 @@ macro_rules! pipe_end {
             /// # Errors
             ///
             /// `InvalidInput` if it is not a pipe, or is the other end.
+            #[inline]
             pub fn from_file(file: File) -> io::Result<Self> {
                 check(&file, libc::$wrong_mode)?;
                 let end = mio::unix::pipe::$name::from(OwnedFd::from(file));
@@ -111,6 +113,7 @@ macro_rules! pipe_end {
             }
 
             /// Like [`from_file`](Self::from_file).
+            #[inline]
             pub fn from_owned_fd(fd: OwnedFd) -> io::Result<Self> {
                 Self::from_file(fd.into())
             }
@@ -153,6 +156,7 @@ impl Receiver {
 }
 
 impl AsyncRead for Receiver {
+    #[inline]
     fn poll_read(
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -161,6 +165,7 @@ impl AsyncRead for Receiver {
         self.source.poll_read_with(cx, |mut pipe| pipe.read(buf))
     }
 
+    #[inline]
     fn poll_read_vectored(
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -171,6 +176,7 @@ impl AsyncRead for Receiver {
 }
 
 impl AsyncWrite for Sender {
+    #[inline]
     fn poll_write(
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -179,6 +185,7 @@ impl AsyncWrite for Sender {
         self.source.poll_write_with(cx, |mut pipe| pipe.write(buf))
     }
 
+    #[inline]
     fn poll_write_vectored(
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -187,11 +194,13 @@ impl AsyncWrite for Sender {
         self.source.poll_write_with(cx, |mut pipe| pipe.write_vectored(bufs))
     }
 
+    #[inline]
     fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
         Poll::Ready(Ok(()))
     }
 
     /// Does nothing: a pipe is closed by dropping it.
+    #[inline]
     fn poll_close(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
         Poll::Ready(Ok(()))
     }

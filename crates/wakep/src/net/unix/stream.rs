@@ -47,6 +47,7 @@ impl UnixStream {
     }
 
     /// Makes two streams that are connected to each other.
+    #[inline]
     pub fn pair() -> io::Result<(Self, Self)> {
         let (one, other) = mio::net::UnixStream::pair()?;
         Ok((Self::from_mio(one)?, Self::from_mio(other)?))

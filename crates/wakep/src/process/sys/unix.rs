@@ -4,15 +4,16 @@ use std::future::poll_fn;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::process::{Child, Stdio};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock};
 use std::task::{Context, Wake, Waker};
+
+use parking_lot::Mutex;
 
 use crate::event::Listener;
 use crate::io::Interest;
 use crate::locate::Source;
 pub(super) use crate::net::unix::pipe::{Receiver as Reader, Sender as Writer};
 use crate::signal::relay;
-use wakep_context::lock;
 
 /// One end of a child's pipe.
 pub(super) trait Pipe: Sized {
@@ -87,7 +88,7 @@ static REAPER: LazyLock<Arc<Reaper>> = LazyLock::new(Arc::default);
 
 impl Wake for Reaper {
     fn wake(self: Arc<Self>) {
-        let Orphans { children, sigchld } = &mut *lock(&self.0);
+        let Orphans { children, sigchld } = &mut *self.0.lock();
         if sigchld.is_none() {
             *sigchld = relay::listen(libc::SIGCHLD).ok();
         }
@@ -106,7 +107,7 @@ fn is_running(child: &mut Child) -> bool {
 
 /// Reaps a child once it ends, with no runtime's help.
 pub(super) fn reap_later(mut child: Child) {
-    let mut orphans = lock(&REAPER.0);
+    let mut orphans = REAPER.0.lock();
     // Under the lock, so that the sweep for this child's `SIGCHLD` finds it in the list.
     if is_running(&mut child) {
         orphans.children.push(child);
