@@ -74,7 +74,11 @@ impl Threads {
     /// # Errors
     ///
     /// If the operating system refuses the thread.
-    pub fn spawn(&self, mut work: impl FnMut() + Send + 'static) -> io::Result<()> {
+    pub fn spawn(&self, work: impl FnMut() + Send + 'static) -> io::Result<()> {
+        self.spawn_boxed(Box::new(work))
+    }
+
+    fn spawn_boxed(&self, mut work: Box<dyn FnMut() + Send>) -> io::Result<()> {
         let mut builder = thread::Builder::new();
         if let Some(name) = &self.config.name {
             builder = builder.name(name.clone());

@@ -2,7 +2,7 @@
 //!
 //! An M reports its own long poll when that ends. The reporter thread looks for those that do not.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::panic::Location;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,18 +11,16 @@ use std::{fmt, mem};
 use wakep_context::contain;
 
 use super::text;
+use super::throttle::{QUIET, Throttle};
 use super::usage::Usage;
 use super::witness::{OngoingPoll, TimedPoll};
 use crate::clock::{self, MILLISECOND, Nanos};
 use crate::machine::MachineStatus;
 use crate::scheduler::Scheduler;
-use crate::task::{Id, Site};
+use crate::task::Id;
 
 /// A poll is reported before its end once it has lasted this long, as well as the threshold.
 const STUCK: Nanos = 500 * MILLISECOND;
-
-/// After a line on stderr, like polls are only counted for this long.
-const QUIET: Nanos = 1000 * MILLISECOND;
 
 /// A poll that lasted longer than the threshold of
 /// [`Builder::on_blocked`](crate::Builder::on_blocked). It prints as one line.
@@ -183,44 +181,6 @@ impl BlockedWatch {
             Audience::Callback(callback) => {
                 polls.for_each(|poll| contain::call(|| (callback.call)(poll)));
             }
-        }
-    }
-}
-
-/// Keeps stderr to a line a second, and a summary, for each spawn site and cause.
-#[derive(Default)]
-struct Throttle(HashMap<(Site, BlockedCause, bool), Silence>);
-
-struct Silence {
-    since: Nanos,
-    polls: usize,
-    longest: Duration,
-}
-
-impl Throttle {
-    fn print(&mut self, poll: &BlockedPoll) {
-        let counted = self.0.entry((poll.site, poll.cause, poll.ongoing)).and_modify(|silence| {
-            silence.polls += 1;
-            silence.longest = silence.longest.max(poll.duration);
-        });
-        counted.or_insert_with(|| {
-            text::emit(format_args!("wakep: blocked: {poll}"));
-            Silence { since: clock::now(), polls: 0, longest: Duration::ZERO }
-        });
-    }
-
-    /// Ends the silences that have lasted `length`, and tells what they hid.
-    fn sum_up(&mut self, length: Nanos) {
-        let now = clock::now();
-        let over = self.0.extract_if(|_, silence| now - silence.since >= length);
-        for ((site, cause, ongoing), silence) in over.filter(|(_, silence)| silence.polls > 0) {
-            text::emit(format_args!(
-                "wakep: blocked: {} of tasks spawned at {} {cause} for up to {}{}",
-                text::count(silence.polls, "more poll"),
-                text::site(site),
-                text::span(silence.longest),
-                if ongoing { " so far" } else { "" },
-            ));
         }
     }
 }

@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use wakep_context::wait::WaitReason;
 
+use super::order::sorted;
 use super::text;
 use super::witness::{Label, OngoingPoll};
 use crate::block_on::Root;
@@ -93,7 +94,7 @@ impl Dump {
         tasks.extend(polls.iter().map(|poll| TaskInfo::of_poll(poll, now)));
         scheduler.registry.for_each(TaskInfo::of_registered, |task| tasks.push(task));
         // Stable, so that what an M says of a task comes first. The walk may also meet one twice.
-        tasks.sort_by_key(|task| task.id);
+        sort(&mut tasks, |task| task.id.map_or(0, Id::to_raw));
         let mut polled_again = 0;
         tasks.dedup_by(|later, first| {
             let same = later.id == first.id;
@@ -121,15 +122,18 @@ fn group(tasks: Vec<TaskInfo>) -> Vec<TaskGroup> {
         alike.entry((task.site, task.state, task.id.is_some())).or_default().push(task);
     }
     let groups = alike.into_iter().map(|((site, state, _), mut tasks)| {
-        tasks.sort_by_key(|task| Reverse(task.age));
+        sort(&mut tasks, |task| task.age.map_or(u64::MAX, |age| u64::MAX - age.as_nanos() as u64));
         TaskGroup { site, state, tasks }
     });
-    let mut groups: Vec<_> = groups.collect();
-    groups.sort_by_key(|TaskGroup { site, state, tasks }| {
+    sorted(groups, |TaskGroup { site, state, tasks }| {
         let unless_waiting = (*state).min(TaskState::Waiting(WaitReason::Other));
         (unless_waiting, Reverse(tasks.len()), *site, *state)
-    });
-    groups
+    })
+}
+
+/// The key is a pointer so that both uses share one copy of the sort.
+fn sort(tasks: &mut [TaskInfo], key: fn(&TaskInfo) -> u64) {
+    tasks.sort_by_key(key);
 }
 
 impl TaskInfo {

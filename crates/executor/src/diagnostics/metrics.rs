@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::panic::Location;
 use std::time::Duration;
 
+use super::order::sorted;
 use crate::clock;
 use crate::handoff::HandoffKind;
 use crate::scheduler::Scheduler;
@@ -133,8 +134,7 @@ impl Metrics {
                 site.add_time(clock::duration(clock::now() - detachment.since));
             }
         }
-        let mut handoffs: Vec<_> = by_site.into_values().collect();
-        handoffs.sort_by_key(|site| Reverse(site.total));
+        let handoffs = sorted(by_site.into_values(), |site| Reverse(site.total));
 
         Self {
             procs,

@@ -3,7 +3,7 @@
 //! A poll that loses its P is cut in two, so that the slices of a track never overlap. Its rest is
 //! on a track of its M.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::fmt::{self, Display, Write as _};
 use std::io::{self, Write};
 
@@ -43,7 +43,7 @@ impl<W: Write> Writer<W> {
     fn runtime(&mut self, recording: &Recording) -> io::Result<()> {
         self.process = recording.number;
         self.title("process_name", FIRST_P, format_args!("wakep runtime {}", recording.number))?;
-        let mut detached = BTreeSet::new();
+        let mut detached = HashSet::new();
         for (index, track) in recording.tracks.iter().enumerate() {
             let thread = FIRST_P + index;
             let cut = if track.dropped > 0 { " (latest events)" } else { "" };
@@ -51,7 +51,7 @@ impl<W: Write> Writer<W> {
             for event in &track.events {
                 match *event {
                     Event::Poll(ref poll) => {
-                        detached.extend(poll.handoff.map(|_| poll.machine as usize));
+                        detached.extend(poll.handoff.map(|_| poll.machine));
                         self.poll(thread, poll)
                     }
                     Event::Park { start, end } => {
@@ -65,7 +65,11 @@ impl<W: Write> Writer<W> {
             }
         }
         detached.into_iter().try_for_each(|machine| {
-            self.title("thread_name", FIRST_M + machine, format_args!("M{machine} without a P"))
+            self.title(
+                "thread_name",
+                FIRST_M + machine as usize,
+                format_args!("M{machine} without a P"),
+            )
         })
     }
 
