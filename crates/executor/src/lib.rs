@@ -38,6 +38,7 @@ pub mod task;
 mod tenure;
 #[cfg(feature = "tokio-compat")]
 mod tokio_compat;
+mod truce;
 mod watch;
 
 pub use block_on::block_on;

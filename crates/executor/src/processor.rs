@@ -16,6 +16,7 @@ use crate::machine::MachineStatus;
 use crate::run_queue::{GlobalQueue, LocalQueue, RemoteQueue};
 use crate::task::{Runnable, Site};
 use crate::tenure::Verdict;
+use crate::truce::{BRIEF, TRUST};
 
 /// The time aimed at between ticks, which bounds how late a busy P fires a timer.
 const TICK: Nanos = 20 * MICROSECOND;
@@ -69,6 +70,8 @@ pub(crate) struct Progress {
 pub(crate) struct ProcessorStatus {
     pub(crate) queue: RemoteQueue,
     pub(crate) progress: CachePadded<Progress>,
+    /// Until when its polls count as brief. See `truce`.
+    brief_until: CachePadded<AtomicI64>,
     /// The P is idle and its queues are empty. Only a hint, which spares thieves a look.
     dormant: AtomicBool,
     /// The M that last acquired it.
@@ -87,6 +90,10 @@ impl ProcessorStatus {
 
     pub(crate) fn last_tick(&self) -> Nanos {
         self.progress.last_tick.load(Relaxed)
+    }
+
+    pub(crate) fn brief_until(&self) -> Nanos {
+        self.brief_until.load(Relaxed)
     }
 
     /// Makes the P tick before its next poll.
@@ -133,6 +140,7 @@ impl Processor {
         let status = Arc::new(ProcessorStatus {
             queue: queue.remote(),
             progress: CachePadded::default(),
+            brief_until: CachePadded::default(),
             dormant: AtomicBool::new(true),
             holder: Mutex::new(None),
         });
@@ -226,6 +234,12 @@ impl Processor {
         }
         self.status.progress.last_tick.store(now, Relaxed);
         self.status.progress.nudged.store(false, Relaxed);
+        // Renewed only when it is about to run out, since a thief may be reading it.
+        if elapsed <= Nanos::from(polls) * BRIEF
+            && self.status.brief_until() - now < TRUST - TICK / 2
+        {
+            self.status.brief_until.store(now + TRUST, Relaxed);
+        }
         self.queue.hide_yielded(all_busy && self.stride >= SHORT_POLLS);
         let poll_io = now - self.io_polled >= IO_INTERVAL;
         if poll_io {

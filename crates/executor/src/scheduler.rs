@@ -27,6 +27,7 @@ use crate::registry::Registry;
 use crate::run_queue::GlobalQueue;
 use crate::shutdown::Lifecycle;
 use crate::task::{BlockingJob, Runnable, UnclaimedPanics};
+use crate::truce::Truce;
 use crate::watch::Watch;
 use crate::{current, sys};
 
@@ -46,6 +47,7 @@ pub(crate) struct Scheduler {
     pub(crate) global: GlobalQueue,
     pub(crate) processors: Box<[Arc<ProcessorStatus>]>,
     pub(crate) idle: Idle<Box<Processor>, Thread>,
+    pub(crate) truce: CachePadded<Truce>,
     pub(crate) foresight: Foresight,
     pub(crate) call_foresight: Foresight,
     pub(crate) reactor: Arc<Reactor>,
@@ -124,6 +126,7 @@ impl Scheduler {
             global: GlobalQueue::default(),
             processors: processors.iter().map(|processor| processor.status.clone()).collect(),
             idle: Idle::new(processors.into_iter().rev().collect()),
+            truce: CachePadded::new(Truce::new()),
             foresight: Foresight::of_run_next(),
             call_foresight: Foresight::of_calls(),
             reactor,

@@ -29,6 +29,8 @@ pub(crate) struct Pace {
     pause: Nanos,
     /// Where the next round of victims starts, so that thieves spread out.
     cursor: usize,
+    /// Whether the last round left a P alone for a truce.
+    has_spared: bool,
 }
 
 /// Where a look found work.
@@ -56,7 +58,7 @@ impl Machine {
             || self.start_spinning() && {
                 self.io_was_ready.set(false);
                 let mut last_look = now;
-                let look = |_| {
+                let mut look = || {
                     now = clock::now();
                     let due = now - last_look >= LOOK_INTERVAL || !scheduler.global.is_empty();
                     if due {
@@ -64,7 +66,8 @@ impl Machine {
                     }
                     due.then(|| self.look(now, true))?
                 };
-                spin::until_judged(look, |&find| find == Find::Queue).is_some()
+                self.sit_out_truce(&mut look)
+                    || spin::until_judged(|_| look(), |&find| find == Find::Queue).is_some()
             };
         self.recent_time.set(now);
         self.restocked.set(found);
@@ -85,6 +88,17 @@ impl Machine {
             }
         }
         now
+    }
+
+    /// Keeps looking for as long as a P is spared. Says whether that found work.
+    fn sit_out_truce(&self, mut look: impl FnMut() -> Option<Find>) -> bool {
+        while self.pace.get().has_spared {
+            if look().is_some() {
+                return true;
+            }
+            hint::spin_loop();
+        }
+        false
     }
 
     /// Joins the spinners, unless there are enough of them.
@@ -120,9 +134,21 @@ impl Machine {
         let start = (processor.index + pace.cursor) % count;
         let own = processor.index;
         let others = (start..count).chain(0..start).filter(|&index| index != own);
-        let mut victims = others.filter(|&index| !scheduler.processors[index].is_dormant());
+        pace.has_spared = false;
+        let mut victims = others.filter(|&index| {
+            let other = &scheduler.processors[index];
+            let is_busy = !other.is_dormant();
+            let is_spared = is_busy && scheduler.truce.spares(now, || other.brief_until());
+            pace.has_spared |= is_spared;
+            is_busy && !is_spared
+        });
         let victim =
             victims.find(|&index| processor.queue.steal(&scheduler.processors[index].queue));
+        // A thief that may not spin would be summoned back at once.
+        if scheduler.config.max_spinners > 0 && (victim.is_some() || scheduler.truce.holds()) {
+            let polls = || scheduler.processors.iter().map(|it| it.progress.polls.get()).sum();
+            scheduler.truce.review(now, polls);
+        }
         if let Some(victim) = victim {
             let haul = processor.queue.len();
             processor.status.progress.steals.add(haul as u64);
