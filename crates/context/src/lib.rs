@@ -5,12 +5,14 @@
 //!
 //! All state is in thread-locals that have no destructor, so it stays usable while a thread exits.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 pub mod budget;
 pub mod contain;
 pub mod hooks;
 pub mod outside;
 pub mod spin;
+#[allow(unsafe_code)]
+pub mod spin_lock;
 pub mod wait;
 pub mod withdraw;

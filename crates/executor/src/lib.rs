@@ -16,6 +16,7 @@ mod clock;
 mod current;
 pub mod diagnostics;
 mod foresight;
+mod gather;
 mod handle;
 mod handoff;
 mod idle;

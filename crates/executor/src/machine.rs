@@ -104,6 +104,8 @@ pub(crate) struct Machine {
     /// The time of its last tick, search or wake-up.
     pub(crate) recent_time: Cell<Nanos>,
     pub(crate) pace: Cell<Pace>,
+    /// A bit for each of its last ticks: whether it had to spin for another thread before it.
+    pub(crate) collisions: Cell<u8>,
     /// Whether I/O was ready at once when it last ran out of tasks.
     pub(crate) io_was_ready: Cell<bool>,
     /// The tasks whose polls diagnostics want to hear of.
@@ -135,6 +137,7 @@ impl Machine {
             unwatched: Cell::new(false),
             recent_time: Cell::new(0),
             pace: Cell::default(),
+            collisions: Cell::new(0),
             io_was_ready: Cell::new(false),
             wakers: Cell::default(),
             dispatched: RefCell::default(),
@@ -256,6 +259,7 @@ impl Machine {
         if let Some(mut processor) = self.holder.visit() {
             processor.end_turn_if_over(now, &scheduler.global);
         }
+        self.gather(now);
         self.restocked.set(true);
         if io_is_due && !scheduler.idle.has_poller() {
             // This M has been busy for a while, so an idle one had better watch the reactor.

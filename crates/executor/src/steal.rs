@@ -144,10 +144,8 @@ impl Machine {
         });
         let victim =
             victims.find(|&index| processor.queue.steal(&scheduler.processors[index].queue));
-        // A thief that may not spin would be summoned back at once.
-        if scheduler.config.max_spinners > 0 && (victim.is_some() || scheduler.truce.holds()) {
-            let polls = || scheduler.processors.iter().map(|it| it.progress.polls.get()).sum();
-            scheduler.truce.review(now, polls);
+        if victim.is_some() || scheduler.truce.holds() {
+            scheduler.review_truce(now);
         }
         if let Some(victim) = victim {
             let haul = processor.queue.len();

@@ -13,21 +13,26 @@
 //!
 //! A truce that pays earns a longer term, and one that does not a longer wait before the next.
 //!
+//! Tasks that seldom wait keep both Ps busy without a steal. If they collide at a channel's or a
+//! lock's spin lock, that starts the trial instead. In the truce, the first P to collide is the
+//! *host*, and each of the others offers it all its tasks. See `gather`.
+//!
 //! It is only a hint, so nothing here needs an ordering. A thief that spares a P keeps spinning and
 //! serves timers, I/O and the global queue. A P that enters a long poll is spared for at most [`TRUST`].
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicI64};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize};
 
 use parking_lot::Mutex;
 
 use crate::clock::{MICROSECOND, Nanos};
+use crate::scheduler::Scheduler;
 
-/// Long enough for a hundred brief polls, and short enough that a truce in vain delays little.
+/// Long enough for dozens of brief polls, and short enough that a truce in vain delays little.
 const WINDOW: Nanos = 150 * MICROSECOND;
 
-/// The mean time between polls up to which they are brief: a dozen cache misses.
-pub(crate) const BRIEF: Nanos = 2500;
+/// The mean time between polls up to which they are brief: a budget's worth of contended sends.
+pub(crate) const BRIEF: Nanos = 8 * MICROSECOND;
 
 /// How long a P's word that its polls are brief holds. It is about what waking a thread takes.
 pub(crate) const TRUST: Nanos = 50 * MICROSECOND;
@@ -47,6 +52,29 @@ pub(crate) struct Truce {
     /// When the stage is next to be reviewed.
     due: AtomicI64,
     trial: Mutex<Trial>,
+    pub(crate) host: Role,
+    /// The P whose tasks are on offer.
+    pub(crate) guest: Role,
+}
+
+/// A place for one P. It holds the index plus one.
+#[derive(Default)]
+pub(crate) struct Role(AtomicUsize);
+
+impl Role {
+    #[inline]
+    pub(crate) fn holder(&self) -> Option<usize> {
+        self.0.load(Relaxed).checked_sub(1)
+    }
+
+    /// Takes the place if it is vacant, and returns its holder.
+    pub(crate) fn claim(&self, index: usize) -> usize {
+        self.0.compare_exchange(0, index + 1, Relaxed, Relaxed).map_or_else(|it| it - 1, |_| index)
+    }
+
+    pub(crate) fn vacate(&self) {
+        self.0.store(0, Relaxed);
+    }
 }
 
 struct Trial {
@@ -74,6 +102,8 @@ impl Truce {
             grace: AtomicI64::new(0),
             due: AtomicI64::new(0),
             trial: Mutex::new(trial),
+            host: Role::default(),
+            guest: Role::default(),
         }
     }
 
@@ -88,9 +118,9 @@ impl Truce {
         self.holds() && (now < self.grace.load(Relaxed) || now < brief_until())
     }
 
-    /// Called after a steal, and all the time in a truce. `polls` counts those of all Ps.
+    /// `polls` counts those of all Ps.
     #[inline]
-    pub(crate) fn review(&self, now: Nanos, polls: impl FnOnce() -> u64) {
+    fn review(&self, now: Nanos, polls: impl FnOnce() -> u64) {
         let is_due = || now >= self.due.load(Relaxed);
         if is_due()
             && let Some(mut trial) = self.trial.try_lock()
@@ -100,9 +130,22 @@ impl Truce {
             self.due.store(now + Nanos::from(windows) * WINDOW, Relaxed);
             let holds = matches!(trial.stage, Stage::Holding { .. });
             if holds != self.holds() {
+                self.host.vacate();
                 self.grace.store(now + TRUST, Relaxed);
                 self.holds.store(holds, Relaxed);
             }
+        }
+    }
+}
+
+impl Scheduler {
+    /// Called after a steal or collisions, and all the time in a truce.
+    #[inline]
+    pub(crate) fn review_truce(&self, now: Nanos) {
+        // A thief that may not spin would be summoned back at once.
+        if self.config.max_spinners > 0 {
+            let polls = || self.processors.iter().map(|it| it.progress.polls.get()).sum();
+            self.truce.review(now, polls);
         }
     }
 }
@@ -128,7 +171,7 @@ impl Trial {
                 self.wait = if windows > MIN_TERM { MIN_TERM } else { MAX_TERM.min(2 * self.wait) };
                 self.term = MIN_TERM.max(self.term / 2);
                 self.stage = Stage::Waiting;
-                return self.wait / 2;
+                return self.wait;
             }
             Stage::Holding { windows, .. } if windows >= self.term => {
                 (self.term, self.wait) = (MAX_TERM.min(4 * self.term), MIN_TERM);
@@ -189,7 +232,7 @@ mod tests {
 
     #[test]
     fn none_is_tried_while_polls_are_long() {
-        assert_eq!(Simulation::new().run(200_000, 0.3, 7.0), 0.0);
+        assert_eq!(Simulation::new().run(200_000, 0.1, 7.0), 0.0);
     }
 
     #[test]

@@ -32,7 +32,6 @@
 mod alarm;
 mod clock;
 mod io;
-mod lock;
 mod poller;
 mod reactor;
 mod shim;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use crate::Reactor;
-use crate::lock::SpinLock;
+use crate::shim::Lock;
 use crate::sys::AlarmClock;
 
 /// Events fetched in one system call. More wait in the kernel for the next.
@@ -23,12 +23,12 @@ const CLOSED: u8 = 2;
 pub(crate) struct Seat {
     state: AtomicU8,
     /// Locked only by the one `Poller`, so never contended.
-    os: SpinLock<Option<(mio::Poll, mio::Events)>>,
+    os: Lock<Option<(mio::Poll, mio::Events)>>,
 }
 
 impl Seat {
     pub(crate) fn new(poll: mio::Poll) -> Self {
-        let os = SpinLock::new(Some((poll, mio::Events::with_capacity(BATCH))));
+        let os = Lock::new(Some((poll, mio::Events::with_capacity(BATCH))));
         Self { state: AtomicU8::new(0), os }
     }
 

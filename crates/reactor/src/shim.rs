@@ -8,12 +8,27 @@ pub(crate) use std::sync::{Mutex, atomic};
 /// Whether this is a build for the loom models.
 pub(crate) const LOOM: bool = cfg!(all(test, wakep_loom));
 
-/// Lets another thread run.
-pub(crate) fn yield_now() {
-    #[cfg(all(test, wakep_loom))]
-    loom::thread::yield_now();
+/// The spin lock has a loom model of its own, so the models here use a mutex.
+pub(crate) struct Lock<T> {
     #[cfg(not(all(test, wakep_loom)))]
-    std::thread::yield_now();
+    inner: wakep_context::spin_lock::SpinLock<T>,
+    #[cfg(all(test, wakep_loom))]
+    inner: Mutex<T>,
+}
+
+impl<T> Lock<T> {
+    pub(crate) fn new(value: T) -> Self {
+        Self { inner: value.into() }
+    }
+
+    /// Runs `f`, which must not run user code, under the lock.
+    #[inline]
+    pub(crate) fn with<R>(&self, f: impl FnOnce(&mut T) -> R) -> R {
+        let guard = self.inner.lock();
+        #[cfg(all(test, wakep_loom))]
+        let guard = unpoisoned(guard);
+        f(&mut *{ guard })
+    }
 }
 
 /// Ignores poisoning: no user code runs under this crate's locks, so their data stays whole.

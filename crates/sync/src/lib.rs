@@ -27,7 +27,6 @@ mod lock;
 mod loom_models;
 mod notify;
 mod shim;
-mod spin_lock;
 mod wait_group;
 mod wait_list;
 

@@ -12,7 +12,6 @@ use wakep_context::withdraw::last_poll;
 
 use crate::chan::{RecvError, bounded, unbounded};
 use crate::lock::permits::Permits;
-use crate::spin_lock::SpinLock;
 use crate::{Mutex, Notify, RwLock, WaitGroup, oneshot};
 
 macro_rules! select {
@@ -44,18 +43,6 @@ impl Checked {
     fn bump(&self) {
         self.0.set(self.0.get() + 1);
     }
-}
-
-#[test]
-fn the_spin_lock_excludes_and_publishes() {
-    model(3, || {
-        let lock = Arc::new(SpinLock::new(Checked::new()));
-        let other = Arc::clone(&lock);
-        let thread = spawn(move || other.lock().bump());
-        lock.lock().bump();
-        thread.join().unwrap();
-        assert_eq!(lock.lock().0.get(), 2);
-    });
 }
 
 #[test]

@@ -2,9 +2,8 @@
 
 #[cfg(not(all(test, wakep_loom)))]
 mod types {
-    pub(crate) use crate::spin_lock::{SpinGuard as Guard, SpinLock as Lock};
-    pub(crate) use std::hint::spin_loop;
     pub(crate) use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+    pub(crate) use wakep_context::spin_lock::{SpinGuard as Guard, SpinLock as Lock};
 
     /// A cell with the interface of loom's.
     pub(crate) struct UnsafeCell<T>(std::cell::UnsafeCell<T>);
@@ -24,7 +23,6 @@ mod types {
 #[cfg(all(test, wakep_loom))]
 mod types {
     pub(crate) use loom::cell::UnsafeCell;
-    pub(crate) use loom::hint::spin_loop;
     pub(crate) use loom::sync::MutexGuard as Guard;
     pub(crate) use loom::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 

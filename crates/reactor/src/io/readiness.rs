@@ -14,7 +14,7 @@ use slab::Slab;
 
 use super::{Interest, Ready};
 use crate::Closed;
-use crate::lock::SpinLock;
+use crate::shim::Lock;
 use crate::shim::atomic::AtomicU64;
 use crate::shim::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
@@ -96,14 +96,14 @@ struct Waiters {
 
 pub(super) struct Readiness {
     word: AtomicU64,
-    waiters: SpinLock<Waiters>,
+    waiters: Lock<Waiters>,
 }
 
 impl Readiness {
     /// The directions in `untried` are worth a try before the OS has reported anything.
     pub(super) fn new(untried: Ready) -> Self {
         let untried = u64::from(untried.0) << UNTRIED_SHIFT;
-        Self { word: AtomicU64::new(untried), waiters: SpinLock::new(Waiters::default()) }
+        Self { word: AtomicU64::new(untried), waiters: Lock::new(Waiters::default()) }
     }
 
     /// Whether the poller watches for `interest`.

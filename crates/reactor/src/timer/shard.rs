@@ -10,15 +10,14 @@ use std::task::Waker;
 use super::crowd::Length;
 use super::entry::Entry;
 use super::wheel::Wheel;
-use crate::lock::SpinLock;
 use crate::shim::atomic::AtomicI64;
 use crate::shim::atomic::Ordering::Relaxed;
-use crate::shim::{LOOM, unpoisoned};
+use crate::shim::{LOOM, Lock, unpoisoned};
 use crate::{ClockKind, Instant};
 
 /// Aligned so that no two wheels share a cache line, or a pair of lines fetched together.
 #[repr(align(128))]
-pub(super) struct SharedWheel(SpinLock<Wheel>);
+pub(super) struct SharedWheel(Lock<Wheel>);
 
 impl SharedWheel {
     #[inline]
@@ -41,7 +40,7 @@ pub(crate) struct Shard {
 impl Shard {
     pub(crate) fn new(now: Instant, clock: ClockKind, length: Length) -> Self {
         let spare = unpoisoned(SPARE_WHEELS.lock()).pop();
-        let new = || &*Box::leak(Box::new(SharedWheel(SpinLock::new(Wheel::default()))));
+        let new = || &*Box::leak(Box::new(SharedWheel(Lock::new(Wheel::default()))));
         let wheel = spare.unwrap_or_else(new);
         wheel.with(|wheel| *wheel = Wheel::open(now, clock, length));
         Self { next: AtomicI64::new(Instant::MAX.as_nanos()), wheel }

@@ -19,13 +19,13 @@ use std::time::{Duration, Instant};
 
 use scopeguard::ScopeGuard;
 use wakep_context::budget;
+use wakep_context::spin_lock::Backoff;
 use wakep_context::wait::{self, WaitReason};
 
 use super::line::{Line, SharedLine};
 use super::spin_record::SpinRecord;
 use crate::lease::{self, Term};
 use crate::shim::{AtomicUsize, LOOM, const_fn};
-use crate::spin_lock::Backoff;
 use crate::wait_list::{Ticket, Wakes};
 
 const WAKE: usize = 1;

@@ -1,8 +1,9 @@
-//! The lock under every primitive here, held for a few instructions and never across user code.
+//! The lock under channels, async locks, timers and sockets, held for a few instructions and never across user code.
 //!
 //! It keeps no list of sleepers, so unlocking is a plain store: half the atomic operations of a
 //! futex lock.
 
+use std::cell::{Cell, UnsafeCell};
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::panic::{RefUnwindSafe, UnwindSafe};
@@ -10,7 +11,13 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::thread;
 use std::time::Duration;
 
-use crate::shim::{AtomicBool, LOOM, UnsafeCell, const_fn, spin_loop};
+#[cfg(all(test, wakep_loom))]
+use loom::{hint::spin_loop, sync::atomic::AtomicBool};
+#[cfg(not(all(test, wakep_loom)))]
+use std::{hint::spin_loop, sync::atomic::AtomicBool};
+
+/// Whether this is a loom build, in which nothing backs off.
+const LOOM: bool = cfg!(all(test, wakep_loom));
 
 /// Pauses after a first collision. Staying away for many critical sections lets the other core run
 /// them from its own cache, which is far faster than taking turns.
@@ -25,18 +32,29 @@ const YIELD_ROUNDS: u32 = 16;
 /// The shortest sleep that the OS honours.
 const NAP: Duration = Duration::from_micros(50);
 
+thread_local! {
+    static COLLIDED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether this thread has had to spin for another since it last asked.
+#[inline]
+pub fn take_collision() -> bool {
+    COLLIDED.replace(false)
+}
+
 /// Waits longer each time, for another thread to finish a short step.
-#[derive(Default)]
-pub(crate) struct Backoff {
+#[derive(Debug, Default)]
+pub struct Backoff {
     round: u32,
 }
 
 impl Backoff {
     /// Spins for one round, or returns false if spinning has gone on long enough.
-    pub(crate) fn spin(&mut self) -> bool {
+    pub fn spin(&mut self) -> bool {
         if LOOM || self.round >= SPIN_ROUNDS {
             return false;
         }
+        COLLIDED.set(true);
         (0..FIRST_PAUSES << self.round).for_each(|_| spin_loop());
         self.round += 1;
         true
@@ -55,8 +73,10 @@ impl Backoff {
     }
 }
 
+/// A lock whose waiters spin, then yield, then nap.
+#[derive(Debug)]
 #[repr(C)]
-pub(crate) struct SpinLock<T> {
+pub struct SpinLock<T> {
     locked: AtomicBool,
     value: UnsafeCell<T>,
 }
@@ -69,18 +89,25 @@ impl<T> UnwindSafe for SpinLock<T> {}
 impl<T> RefUnwindSafe for SpinLock<T> {}
 
 impl<T> SpinLock<T> {
-    const_fn! {
-        pub(crate) fn new(value: T) -> Self {
-            Self { locked: AtomicBool::new(false), value: UnsafeCell::new(value) }
-        }
+    /// Makes an open lock.
+    #[cfg(not(all(test, wakep_loom)))]
+    pub const fn new(value: T) -> Self {
+        Self { locked: AtomicBool::new(false), value: UnsafeCell::new(value) }
     }
 
+    /// Waits for the lock.
     #[inline]
-    pub(crate) fn lock(&self) -> SpinGuard<'_, T> {
+    pub fn lock(&self) -> SpinGuard<'_, T> {
         if !try_take(&self.locked) {
             take_contended(&self.locked);
         }
         SpinGuard { lock: self, _lent: PhantomData }
+    }
+}
+
+impl<T> From<T> for SpinLock<T> {
+    fn from(value: T) -> Self {
+        Self { locked: AtomicBool::new(false), value: UnsafeCell::new(value) }
     }
 }
 
@@ -101,7 +128,9 @@ fn take_contended(locked: &AtomicBool) {
     }
 }
 
-pub(crate) struct SpinGuard<'a, T> {
+/// Holds a [`SpinLock`] until it is dropped.
+#[derive(Debug)]
+pub struct SpinGuard<'a, T> {
     lock: &'a SpinLock<T>,
     _lent: PhantomData<&'a mut T>,
 }
@@ -112,7 +141,7 @@ impl<T> Deref for SpinGuard<'_, T> {
     #[inline]
     fn deref(&self) -> &T {
         // SAFETY: this is the only guard.
-        self.lock.value.with_mut(|value| unsafe { &*value })
+        unsafe { &*self.lock.value.get() }
     }
 }
 
@@ -120,7 +149,7 @@ impl<T> DerefMut for SpinGuard<'_, T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut T {
         // SAFETY: this is the only guard, and it is borrowed mutably.
-        self.lock.value.with_mut(|value| unsafe { &mut *value })
+        unsafe { &mut *self.lock.value.get() }
     }
 }
 
@@ -129,5 +158,25 @@ impl<T> Drop for SpinGuard<'_, T> {
     fn drop(&mut self) {
         // Release: pairs with `try_take`.
         self.lock.locked.store(false, Release);
+    }
+}
+
+#[cfg(all(test, wakep_loom))]
+mod loom_models {
+    use std::sync::Arc;
+
+    use super::*;
+
+    #[test]
+    fn the_spin_lock_excludes_and_publishes() {
+        loom::model(|| {
+            let lock = Arc::new(SpinLock::from(loom::cell::Cell::new(0)));
+            let bump = |count: &loom::cell::Cell<u32>| count.set(count.get() + 1);
+            let other = Arc::clone(&lock);
+            let thread = loom::thread::spawn(move || bump(&other.lock()));
+            bump(&lock.lock());
+            thread.join().unwrap();
+            assert_eq!(lock.lock().get(), 2);
+        });
     }
 }
