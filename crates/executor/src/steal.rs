@@ -22,7 +22,7 @@ const IMPORT_PAUSE: Nanos = 2 * MICROSECOND;
 /// How often a spinner looks at other Ps and polls for I/O.
 const LOOK_INTERVAL: Nanos = MICROSECOND;
 
-/// When an M may next take tasks from others.
+/// When an M may next take tasks from others, and what its last look leaves for the next.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Pace {
     not_before: Nanos,
@@ -31,12 +31,15 @@ pub(crate) struct Pace {
     cursor: usize,
     /// Whether the last round left a P alone for a truce.
     has_spared: bool,
+    /// Whether the last look took tasks from the global queue.
+    has_imported: bool,
 }
 
 /// Where a look found work.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Find {
-    /// Timers or I/O. The kernel wakes a poller for less than a spin costs.
+    /// Timers or I/O. The kernel wakes a poller for less than a spin costs, unless a busy M has
+    /// caused the event: that M then pays for the wake-up, and often loses its core to the poller.
     Reactor,
     /// A queue, whose filler would otherwise have had to wake this thread.
     Queue,
@@ -49,6 +52,10 @@ impl Machine {
         let scheduler = &*self.scheduler;
         if scheduler.is_closed() {
             return false;
+        }
+        if self.pace.get().has_imported {
+            // More is likely to come, and whoever brings it would wake another M if none spun.
+            self.start_spinning();
         }
         let mut now = self.keep_pace();
         // The last busy M leaves I/O to the blocking poll that it is about to make, unless that has
@@ -67,7 +74,8 @@ impl Machine {
                     due.then(|| self.look(now, true))?
                 };
                 self.sit_out_truce(&mut look)
-                    || spin::until_judged(|_| look(), |&find| find == Find::Queue).is_some()
+                    || spin::until_judged(|_| look(), |&find| find == Find::Queue || others_work)
+                        .is_some()
             };
         self.recent_time.set(now);
         self.restocked.set(found);
@@ -123,9 +131,11 @@ impl Machine {
         let Some(mut processor) = self.holder.visit() else { return Some(Find::Queue) };
         processor.note_search(now, poll_io);
         let mut pace = self.pace.get();
-        if processor.queue.import(&scheduler.global) && processor.queue.len() > 1 {
-            self.pace.set(Pace { not_before: now + IMPORT_PAUSE, ..pace });
+        pace.has_imported = processor.queue.import(&scheduler.global);
+        if pace.has_imported && processor.queue.len() > 1 {
+            pace.not_before = now + IMPORT_PAUSE;
         }
+        self.pace.set(pace);
         if woke || processor.queue.len() > 0 {
             return Some(if woke { Find::Reactor } else { Find::Queue });
         }
