@@ -27,11 +27,13 @@ pub enum WaitReason {
     Join,
     /// A job on the blocking pool.
     BlockingCall,
+    /// A `Notify`.
+    Notify,
 }
 
 impl WaitReason {
     /// Every reason, at the index that `as usize` gives.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Other,
         Self::ChannelSend,
         Self::ChannelReceive,
@@ -42,6 +44,7 @@ impl WaitReason {
         Self::Io,
         Self::Join,
         Self::BlockingCall,
+        Self::Notify,
     ];
 }
 
@@ -58,6 +61,7 @@ impl fmt::Display for WaitReason {
             Self::Io => "I/O",
             Self::Join => "join",
             Self::BlockingCall => "blocking call",
+            Self::Notify => "notify",
         })
     }
 }

@@ -11,6 +11,7 @@ use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 
+use crossbeam_utils::atomic::AtomicCell;
 use parking_lot::Mutex;
 use wakep_context::budget::{self, Budget};
 use wakep_context::{spin, wait};
@@ -29,13 +30,15 @@ const ASLEEP: u8 = 2;
 thread_local! {
     /// The runtime in which this thread already counts as active, as a pool job or a `block_on`.
     pub(crate) static ACTIVE_IN: Cell<*const Scheduler> = const { Cell::new(ptr::null()) };
+    /// The root of the last call, for the next. A late wake costs that one a needless poll.
+    static SPARE: Cell<Option<(Arc<Root>, Waker)>> = const { Cell::new(None) };
 }
 
 /// A call of `block_on`: its future's waker, and its line in a dump.
 pub(crate) struct Root {
     state: AtomicU8,
     pub(crate) thread: Thread,
-    pub(crate) site: Site,
+    pub(crate) site: AtomicCell<Site>,
     pub(crate) wait: WaitRecord,
     /// The runtime, if it tracks quiescence.
     tracker: Option<Weak<Scheduler>>,
@@ -111,7 +114,8 @@ impl Drop for Errand {
 /// A root's time in its runtime's list, and as this thread's reason to count as active.
 struct Listing<'a> {
     scheduler: &'a Scheduler,
-    root: Arc<Root>,
+    /// `None` only during the drop.
+    root: Option<(Arc<Root>, Waker)>,
     was_active_in: *const Scheduler,
     /// Whether this call, rather than something further up the stack, counts the thread as active.
     counted: bool,
@@ -119,13 +123,15 @@ struct Listing<'a> {
 
 impl<'a> Listing<'a> {
     fn new(scheduler: &'a Arc<Scheduler>, site: Site) -> Self {
-        let root = Arc::new(Root {
-            state: AtomicU8::new(AWAKE),
-            thread: thread::current(),
-            site,
-            wait: WaitRecord::default(),
-            tracker: scheduler.quiescence.is_tracked().then(|| Arc::downgrade(scheduler)),
+        let tracker = scheduler.quiescence.is_tracked().then(|| Arc::downgrade(scheduler));
+        let spare = tracker.is_none().then(|| SPARE.try_with(Cell::take).ok()?).flatten();
+        let (root, waker) = spare.unwrap_or_else(|| {
+            let (state, thread) = (AtomicU8::new(AWAKE), thread::current());
+            let (site, wait) = (AtomicCell::new(site), WaitRecord::default());
+            let root = Arc::new(Root { state, thread, site, wait, tracker });
+            (root.clone(), root.into())
         });
+        root.site.store(site);
         scheduler.roots.0.lock().push(root.clone());
         let address = Arc::as_ptr(scheduler);
         let was_active_in = ACTIVE_IN.replace(address);
@@ -135,13 +141,18 @@ impl<'a> Listing<'a> {
         if counted {
             scheduler.quiescence.raise();
         }
-        Self { scheduler, root, was_active_in, counted }
+        Self { scheduler, root: Some((root, waker)), was_active_in, counted }
     }
 }
 
 impl Drop for Listing<'_> {
     fn drop(&mut self) {
-        self.scheduler.roots.0.lock().retain(|other| !Arc::ptr_eq(other, &self.root));
+        if let Some((root, waker)) = self.root.take() {
+            self.scheduler.roots.0.lock().retain(|other| !Arc::ptr_eq(other, &root));
+            if root.tracker.is_none() {
+                _ = SPARE.try_with(|spare| spare.set(Some((root, waker))));
+            }
+        }
         ACTIVE_IN.set(self.was_active_in);
         // A reason that the last poll noted must not pass to the next wait on this thread.
         wait::take();
@@ -178,16 +189,16 @@ pub(crate) fn drive<F: Future>(
 ) -> F::Output {
     let _inside = current::enter(scheduler.clone());
     let listing = Listing::new(scheduler, site);
-    let waker = Waker::from(listing.root.clone());
+    let (root, waker) = listing.root.as_ref().expect("a listing has its root");
     let mut poll =
-        || budget::with(Budget::FULL, || future.as_mut().poll(&mut Context::from_waker(&waker)));
+        || budget::with(Budget::FULL, || future.as_mut().poll(&mut Context::from_waker(waker)));
     let mut output = None;
     scheduler::wrap_thread(&mut || {
         output = in_place::announced(|| {
             loop {
                 match poll() {
                     Poll::Ready(output) => return Some(output),
-                    Poll::Pending => listing.root.sleep(scheduler),
+                    Poll::Pending => root.sleep(scheduler),
                 }
             }
         });

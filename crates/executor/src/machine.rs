@@ -15,6 +15,7 @@ use crossbeam_utils::CachePadded;
 use crossbeam_utils::atomic::AtomicCell;
 use parking_lot::Mutex;
 use wakep_context::budget::{self, Budget};
+use wakep_context::wait::WaitReason;
 use wakep_reactor::Instant;
 
 use crate::clock::{self, Nanos};
@@ -339,7 +340,13 @@ impl Machine {
             // Behind the ended task's siblings, so that one poll of the parent joins many.
             Phase::Ended => queue.push_woken(task),
             // Likewise behind a new task's siblings, which are likely to wake the same task.
-            _ if queue.is_next_free() && !(phase == Phase::FirstPoll && queue.is_amid_spawns()) => {
+            // And a `select!` behind a few others, which may feed its other arms: each of its waits
+            // costs a visit to every arm.
+            _ if queue.is_next_free()
+                && !(phase == Phase::FirstPoll && queue.is_amid_spawns())
+                && !(task.metadata().wait.reason() == WaitReason::Select
+                    && queue.has_few_woken()) =>
+            {
                 self.push_next(processor, task)
             }
             _ => {

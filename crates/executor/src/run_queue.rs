@@ -229,6 +229,12 @@ impl LocalQueue {
         self.descent > 0 || self.serving == Lane::Spawned && !self.spawned.is_empty()
     }
 
+    /// Whether the woken lane has some tasks, but so few that a wait behind them is short.
+    #[inline]
+    pub(crate) fn has_few_woken(&self) -> bool {
+        (1..=RUN_NEXT_STREAK as usize).contains(&self.woken.len())
+    }
+
     /// Queues a task to run next, hidden from thieves. The slot must be free.
     #[inline]
     pub(crate) fn push_next(&mut self, task: Runnable) {

@@ -188,7 +188,7 @@ impl<N: Deref<Target = Notify>> Waiter<N> {
         if self.wait(cx.waker()) {
             return Poll::Ready(());
         }
-        wait::note(WaitReason::Other);
+        wait::note(WaitReason::Notify);
         Poll::Pending
     }
 }

@@ -162,7 +162,7 @@ impl TaskInfo {
         Self {
             id: None,
             name: root.thread.name().map(Arc::from),
-            site: root.site,
+            site: root.site.load(),
             state: wait.map_or(TaskState::Running, |(reason, _)| TaskState::Waiting(reason)),
             age: wait.map(|(_, age)| age),
         }

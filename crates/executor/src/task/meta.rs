@@ -99,11 +99,22 @@ impl WaitRecord {
         self.0.store(Self::stamp(now) | reason as u32, Relaxed);
     }
 
+    #[inline]
+    pub(crate) fn reason(&self) -> WaitReason {
+        Self::reason_in(self.0.load(Relaxed))
+    }
+
+    #[inline]
+    fn reason_in(record: u32) -> WaitReason {
+        WaitReason::ALL[(record % (1 << Self::REASON_BITS)) as usize]
+    }
+
     pub(crate) fn read(&self) -> (WaitReason, Duration) {
         let record = self.0.load(Relaxed);
-        let reason = record % (1 << Self::REASON_BITS);
-        let units = Self::stamp(clock::now()).wrapping_sub(record - reason) >> Self::REASON_BITS;
-        (WaitReason::ALL[reason as usize], clock::duration(Nanos::from(units) << Self::UNIT_BITS))
+        let reason = Self::reason_in(record);
+        let since = record - reason as u32;
+        let units = Self::stamp(clock::now()).wrapping_sub(since) >> Self::REASON_BITS;
+        (reason, clock::duration(Nanos::from(units) << Self::UNIT_BITS))
     }
 }
 

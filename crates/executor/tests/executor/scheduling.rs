@@ -230,3 +230,48 @@ fn a_wake_during_the_poll_or_from_another_thread_reaches_block_on() {
     }));
     assert_eq!(polls, 500);
 }
+
+#[test]
+fn a_select_waits_once_for_the_messages_of_several_feeders() {
+    let _limit = time_limit();
+    let runtime = strict_runtime(1);
+    in_task(&runtime, async {
+        let [(_a, a), (_b, b), (_c, c), (_d, d)] = [(); 4].map(|()| {
+            let (sender, receiver) = wakep::chan::bounded(0);
+            let feeder = sender.clone();
+            spawn(async move { while feeder.send(()).await.is_ok() {} });
+            (sender, receiver)
+        });
+        let mut selecting = std::pin::pin!(async {
+            for _ in 0..4000 {
+                wakep::select! { _ = a.recv() => {} _ = b.recv() => {} _ = c.recv() => {} _ = d.recv() => {} }
+            }
+        });
+        let mut polls = 0;
+        std::future::poll_fn(|cx| (polls += 1, selecting.as_mut().poll(cx)).1).await;
+        assert!(polls < 2000, "{polls} polls");
+    });
+}
+
+#[test]
+fn tasks_that_chatter_and_then_wait_for_each_other_in_a_poll_get_a_p_each() {
+    let _limit = time_limit();
+    // With no hand-off, a truce that kept both on one P would hang them.
+    let runtime = strict_runtime(2);
+    for _ in 0..20 {
+        let (sender, receiver) = wakep::chan::bounded(4);
+        let barrier = std::sync::Arc::new(std::sync::Barrier::new(2));
+        let chatter = |index| {
+            let (sender, receiver, barrier) = (sender.clone(), receiver.clone(), barrier.clone());
+            runtime.spawn(async move {
+                for _ in 0..2000 {
+                    sender.send(()).await.unwrap();
+                    receiver.recv().await.unwrap();
+                }
+                (index < 2).then(|| barrier.wait())
+            })
+        };
+        let tasks = runtime.block_on(futures::future::try_join_all((0..16).map(chatter)));
+        assert_eq!(tasks.unwrap().iter().flatten().count(), 2);
+    }
+}

@@ -180,6 +180,9 @@ impl<T, W: Default> Queue<T, W> {
 
     /// Refuses further pushes. Returns false if that was so already.
     pub(super) fn close(&self) -> bool {
+        if self.is_closed() {
+            return false;
+        }
         let _tail = self.tail.lock();
         // Release: pairs with `is_closed`.
         !self.is_closed.swap(true, Release)

@@ -44,5 +44,5 @@ fn each_wait_notes_its_reason() {
     assert_eq!(reason_of(Semaphore::new(0).acquire()), WaitReason::Lock);
     assert_eq!(reason_of(cell.get_or_init(async || ())), WaitReason::Lock);
     assert_eq!(reason_of(group.wait()), WaitReason::WaitGroup);
-    assert_eq!(reason_of(Notify::new().notified()), WaitReason::Other);
+    assert_eq!(reason_of(Notify::new().notified()), WaitReason::Notify);
 }

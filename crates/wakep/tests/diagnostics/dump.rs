@@ -43,6 +43,7 @@ fn each_kind_of_wait_has_its_reason() {
     let group = WaitGroup::new();
     group.spawn(pending::<()>());
     spawn_named("wait group", async move { group.wait().await });
+    spawn_named("notify", async { wakep::sync::Notify::new().notified().await });
     for reason in WaitReason::ALL {
         await_state(runtime.handle(), &reason.to_string(), Waiting(reason));
     }
