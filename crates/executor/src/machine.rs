@@ -81,7 +81,7 @@ pub(crate) enum Phase {
     FirstPoll,
     /// A task that has waited before.
     LaterPoll,
-    /// A task that has ended: whoever joins it.
+    /// A task that has ended: whoever joins it, or waits for its future's drop.
     Ended,
     /// Timers and I/O. Their tasks gather in `Machine::dispatched`.
     Dispatch,
@@ -207,7 +207,6 @@ impl Machine {
 
     #[inline]
     pub(crate) fn note_task_ended(&self) {
-        self.count_tasks(-1);
         self.phase.set(Phase::Ended);
     }
 

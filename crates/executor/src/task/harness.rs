@@ -15,6 +15,7 @@ use super::id::CURRENT;
 use super::outcome::Outcome;
 use super::{Kind, Meta, TaskRef};
 use crate::current;
+use crate::machine::Machine;
 use crate::scheduler::Scheduler;
 
 pin_project! {
@@ -58,6 +59,8 @@ impl<F: Future> Future for Harness<F> {
             }
             Err(payload) => Outcome::panicked(payload, meta, scheduler),
         };
+        // Before the drop, so that those whom a destructor wakes are queued as joiners are.
+        current::with_machine_of(scheduler, |machine| machine.map(Machine::note_task_ended));
         // An assignment completes even if the old value's destructor panics.
         if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| future.set(None))) {
             outcome.add_panic(payload, meta, scheduler);
@@ -90,7 +93,7 @@ fn end(meta: &Meta, scheduler: &Scheduler) {
     wait::take();
     if meta.kind == Kind::Future {
         current::with_machine_of(scheduler, |machine| match machine {
-            Some(machine) => machine.note_task_ended(),
+            Some(machine) => machine.count_tasks(-1),
             None => scheduler.count_tasks(-1),
         });
     }

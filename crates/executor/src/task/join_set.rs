@@ -1,15 +1,15 @@
 //! A set of tasks, joined in the order that they end.
 
+use std::collections::VecDeque;
 use std::future::{Future, poll_fn};
-use std::pin::Pin;
 use std::task::{Context, Poll, Waker, ready};
 use std::{fmt, panic};
 
-use futures_util::StreamExt;
-use futures_util::stream::FuturesUnordered;
+use slab::Slab;
 use wakep_context::budget;
 use wakep_context::wait::{self, WaitReason};
 
+use super::finish_line::{FinishLine, Runner};
 use super::{AbortHandle, Id, JoinError, JoinHandle};
 use crate::Handle;
 
@@ -30,17 +30,15 @@ type Joined<T> = Result<(Id, T), JoinError>;
 /// assert_eq!(sum, 30);
 /// # });
 /// ```
-pub struct JoinSet<T>(FuturesUnordered<Member<T>>);
-
-struct Member<T>(JoinHandle<T>);
-
-impl<T> Future for Member<T> {
-    type Output = Joined<T>;
-
-    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Joined<T>> {
-        self.0.poll_output(cx).map_ok(|output| (self.0.id(), output))
-    }
+pub struct JoinSet<T> {
+    tasks: Slab<JoinHandle<T>>,
+    line: FinishLine,
+    /// The keys of tasks that have reported their end, in that order.
+    ended: VecDeque<usize>,
 }
+
+/// Room for more tasks than this is freed when the last one is joined.
+const KEPT_CAPACITY: usize = 1024;
 
 fn without_id<T>(joined: Joined<T>) -> Result<T, JoinError> {
     joined.map(|(_, output)| output)
@@ -49,23 +47,55 @@ fn without_id<T>(joined: Joined<T>) -> Result<T, JoinError> {
 impl<T> JoinSet<T> {
     /// Makes an empty set.
     pub fn new() -> Self {
-        Self(FuturesUnordered::new())
+        Self { tasks: Slab::new(), line: FinishLine::new(), ended: VecDeque::new() }
     }
 
     /// The number of tasks that have not been joined.
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.tasks.len()
     }
 
     /// Whether every task has been joined.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.tasks.is_empty()
     }
 
+    #[inline]
+    fn enter<W>(&self, work: W) -> Runner<W> {
+        self.line.enter(self.tasks.vacant_key(), work)
+    }
+
+    /// Adds the task that was made from the last call of `enter`.
     fn insert(&mut self, task: JoinHandle<T>) -> AbortHandle {
         let abort = task.abort_handle();
-        self.0.push(Member(task));
+        self.tasks.insert(task);
         abort
+    }
+
+    fn poll_ended(&mut self, cx: &mut Context<'_>) -> Poll<Option<Joined<T>>> {
+        if self.is_empty() {
+            return Poll::Ready(None);
+        }
+        // A task that has reported but has no outcome yet is passed over, and its handle wakes `cx`.
+        let mut passed = 0;
+        while passed < self.ended.len() || self.line.collect(&mut self.ended, cx.waker()) {
+            let key = self.ended[passed];
+            let Some(task) = self.tasks.get_mut(key) else {
+                // The spawn itself panicked.
+                self.ended.remove(passed);
+                continue;
+            };
+            if let Poll::Ready(output) = task.poll_output(cx) {
+                self.ended.remove(passed);
+                let id = self.tasks.remove(key).id();
+                if self.is_empty() && self.tasks.capacity() > KEPT_CAPACITY {
+                    *self = Self::new();
+                }
+                return Poll::Ready(Some(output.map(|output| (id, output))));
+            }
+            passed += 1;
+        }
+        Poll::Pending
     }
 
     /// Waits for a task to end and returns its output, or `None` if the set is empty.
@@ -89,7 +119,7 @@ impl<T> JoinSet<T> {
 
     /// Like [`try_join_next`](Self::try_join_next), with the task's identifier.
     pub fn try_join_next_with_id(&mut self) -> Option<Result<(Id, T), JoinError>> {
-        match self.0.poll_next_unpin(&mut Context::from_waker(Waker::noop())) {
+        match self.poll_ended(&mut Context::from_waker(Waker::noop())) {
             Poll::Ready(joined) => joined,
             Poll::Pending => None,
         }
@@ -106,7 +136,7 @@ impl<T> JoinSet<T> {
         cx: &mut Context<'_>,
     ) -> Poll<Option<Result<(Id, T), JoinError>>> {
         ready!(budget::poll_spend(cx));
-        let polled = self.0.poll_next_unpin(cx);
+        let polled = self.poll_ended(cx);
         if polled.is_pending() {
             wait::note(WaitReason::Join);
         }
@@ -132,12 +162,14 @@ impl<T> JoinSet<T> {
 
     /// Aborts every task. They stay in the set until they are joined.
     pub fn abort_all(&mut self) {
-        self.0.iter().for_each(|member| member.0.abort());
+        self.tasks.iter().for_each(|(_, task)| task.abort());
     }
 
     /// Empties the set and lets its tasks go on.
     pub fn detach_all(&mut self) {
-        self.0.clear();
+        // With a new finish line too, as their keys will be used again.
+        let _detached = std::mem::take(&mut self.tasks);
+        *self = Self::new();
     }
 
     /// Aborts every task and waits for them to end, ignoring how they do.
@@ -154,7 +186,7 @@ impl<T: Send + 'static> JoinSet<T> {
     where
         F: Future<Output = T> + Send + 'static,
     {
-        self.insert(super::box_if_large!(future: F => super::spawn(future)))
+        self.insert(super::box_if_large!(future: F => super::spawn(self.enter(future))))
     }
 
     /// Spawns a task into the set, on the given runtime.
@@ -163,7 +195,7 @@ impl<T: Send + 'static> JoinSet<T> {
     where
         F: Future<Output = T> + Send + 'static,
     {
-        self.insert(super::box_if_large!(future: F => handle.spawn(future)))
+        self.insert(super::box_if_large!(future: F => handle.spawn(self.enter(future))))
     }
 
     /// Spawns a blocking job into the set.
@@ -172,7 +204,8 @@ impl<T: Send + 'static> JoinSet<T> {
     where
         F: FnOnce() -> T + Send + 'static,
     {
-        self.insert(super::spawn_blocking(f))
+        let job = self.enter(f);
+        self.insert(super::spawn_blocking(|| job.call()))
     }
 
     /// Spawns a blocking job into the set, on the given runtime's pool.
@@ -181,7 +214,8 @@ impl<T: Send + 'static> JoinSet<T> {
     where
         F: FnOnce() -> T + Send + 'static,
     {
-        self.insert(handle.spawn_blocking(f))
+        let job = self.enter(f);
+        self.insert(handle.spawn_blocking(|| job.call()))
     }
 }
 

@@ -1,6 +1,7 @@
 //! G: tasks, and the ways to start, join and identify them.
 
 mod builder;
+mod finish_line;
 mod harness;
 mod id;
 mod join_error;

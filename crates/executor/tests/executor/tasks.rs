@@ -309,3 +309,29 @@ async fn a_task_local_follows_its_future_and_is_set_while_it_is_dropped() {
     drop(NUMBER.scope(5, async move { drop(guard) }));
     assert_eq!(receiver.recv(), Ok(Ok(5)));
 }
+
+#[test]
+fn a_join_set_gives_each_outcome_once_while_it_is_refilled() {
+    let _limit = time_limit();
+    let runtime = runtime(4);
+    in_task(&runtime, async {
+        let (mut set, mut expected) = (JoinSet::new(), std::collections::HashSet::new());
+        // Their keys are used again below, and their ends must not count.
+        set.extend((0..50).map(|_| wakep::yield_now()));
+        set.detach_all();
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let task = match random.u8(..3) {
+                0 => set.spawn(wakep::yield_now()),
+                1 => set.spawn_blocking(|| ()),
+                _ => Some(set.spawn(std::future::pending())).inspect(|it| it.abort()).unwrap(),
+            };
+            expected.insert(task.id());
+            while set.len() > random.usize(..50) {
+                let joined = set.join_next_with_id().await.unwrap();
+                assert!(expected.remove(&joined.map_or_else(|error| error.id(), |(id, ())| id)));
+            }
+        }
+        assert_eq!(set.len(), expected.len());
+    });
+}
