@@ -232,7 +232,7 @@ impl LocalQueue {
     /// Whether the woken lane has some tasks, but so few that a wait behind them is short.
     #[inline]
     pub(crate) fn has_few_woken(&self) -> bool {
-        (1..=RUN_NEXT_STREAK as usize).contains(&self.woken.len())
+        (1..=RUN_NEXT_STREAK as usize).contains(&(self.woken.len() + self.yielded.len()))
     }
 
     /// Queues a task to run next, hidden from thieves. The slot must be free.

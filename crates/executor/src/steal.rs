@@ -98,9 +98,9 @@ impl Machine {
         now
     }
 
-    /// Keeps looking for as long as a P is spared. Says whether that found work.
+    /// Keeps looking for as long as a P is spared and no other M looks. Says whether that found work.
     fn sit_out_truce(&self, mut look: impl FnMut() -> Option<Find>) -> bool {
-        while self.pace.get().has_spared {
+        while self.pace.get().has_spared && self.scheduler.idle.spinners() <= 1 {
             if look().is_some() {
                 return true;
             }

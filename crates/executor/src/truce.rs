@@ -17,8 +17,8 @@
 //! lock's spin lock, that starts the trial instead. In the truce, the first P to collide is the
 //! *host*, and each of the others offers it all its tasks. See `gather`.
 //!
-//! It is only a hint, so nothing here needs an ordering. A thief that spares a P keeps spinning and
-//! serves timers, I/O and the global queue. A P that enters a long poll is spared for at most [`TRUST`].
+//! It is only a hint, so nothing here needs an ordering. One thief keeps spinning while it spares a P,
+//! and serves timers, I/O and the global queue. A P in a long poll is spared for at most [`TRUST`].
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize};

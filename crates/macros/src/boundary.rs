@@ -91,8 +91,15 @@ pub(crate) fn arm_body(input: &mut Cursor<'_>) -> Result<TokenStream> {
     if ended { Ok(body) } else { Err(rest.error("expected `,` before this arm")) }
 }
 
-fn delimiter(token: Option<&TokenTree>) -> Option<Delimiter> {
-    if let Some(TokenTree::Group(group)) = token { Some(group.delimiter()) } else { None }
+/// Whether the token is in braces, maybe as a fragment from the caller's own macro.
+fn is_block(token: Option<&TokenTree>) -> bool {
+    match token {
+        Some(TokenTree::Group(group)) if group.delimiter() == Delimiter::None => {
+            is_block(group.stream().into_iter().last().as_ref())
+        }
+        Some(TokenTree::Group(group)) => group.delimiter() == Delimiter::Brace,
+        _ => false,
+    }
 }
 
 fn eat_block_like(input: &mut Cursor<'_>) -> bool {
@@ -101,17 +108,19 @@ fn eat_block_like(input: &mut Cursor<'_>) -> bool {
         input.eat(":");
     }
     if !input.eat_any(BLOCK_WORDS) {
-        // A group with no delimiter is a fragment from the caller's own macro.
-        return matches!(delimiter(input.next()), Some(Delimiter::Brace | Delimiter::None));
+        return is_block(input.next());
     }
-    let is_braced = |token: Option<&_>| delimiter(token) == Some(Delimiter::Brace);
     while !input.is_empty() && !input.sees("=>") {
-        // Braces also close a struct's pattern, and a block inside a condition.
+        // Braces also stand inside a condition, and close a struct's pattern.
+        let is_operand = input.eat_any(&["unsafe", "async", "move", "const", "!"]);
+        if is_operand && input.sees("move") {
+            continue;
+        }
         let goes_on = |mut rest: Cursor<'_>| {
-            is_braced(rest.0.first())
-                || rest.eat_any(&["else", "in", "as", "=", "!=", "|", ".", "?"]) && !rest.sees("=>")
+            is_block(rest.0.first())
+                || rest.eat_any(&["else", "in", "=", "|", ".", "?"]) && !rest.sees("=>")
         };
-        if is_braced(input.next()) && !goes_on(*input) {
+        if is_block(input.next()) && !is_operand && !goes_on(*input) {
             return true;
         }
     }
@@ -188,6 +197,7 @@ mod tests {
             "for A { b } in c { d }",
             "match async { a }.await { _ => b }",
             "while unsafe { a } {}",
+            "if unsafe { a } < 0 && m! { b } > async move { c }.await { d }",
         ] {
             for rest in
                 ["", ", a = b => c", "A { b } = c => d", "(a, b) = c, if d => e", "else => a"]

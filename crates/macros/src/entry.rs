@@ -37,6 +37,15 @@ struct Function {
     body: Group,
 }
 
+/// Opens the invisible groups in which the caller's own macro passes its fragments.
+fn unwrap_fragments(tokens: TokenStream) -> Vec<TokenTree> {
+    let open = |token| match token {
+        TokenTree::Group(it) if it.delimiter() == Delimiter::None => unwrap_fragments(it.stream()),
+        token => vec![token],
+    };
+    tokens.into_iter().flat_map(open).collect()
+}
+
 impl Function {
     fn parse(item: TokenStream) -> Option<Self> {
         let mut tokens: Vec<_> = item.into_iter().collect();
@@ -44,7 +53,7 @@ impl Function {
             Some(TokenTree::Group(group)) => Some(group.clone()),
             _ => None,
         };
-        let body = group(tokens.pop().as_ref())?;
+        let body = group(unwrap_fragments(tokens.pop()?.into()).last())?;
         let (mut input, mut attributes) = (Cursor(&tokens), Vec::new());
         while input.eat("#") {
             attributes.push(group(input.next())?);
@@ -56,12 +65,8 @@ impl Function {
         signature.extend(input.0.iter().cloned());
         input.skip_to("fn");
         input.next();
-        let name = match input.next()? {
-            // A name from the caller's own macro may come wrapped.
-            TokenTree::Group(wrapped) => wrapped.stream().into_iter().next()?,
-            name => name.clone(),
-        };
-        let TokenTree::Ident(name) = name else { return None };
+        let name = unwrap_fragments(input.next()?.clone().into()).pop();
+        let Some(TokenTree::Ident(name)) = name else { return None };
         input.eat_generics();
         let parameters =
             group(input.next()).filter(|it| it.delimiter() == Delimiter::Parenthesis)?;
@@ -73,7 +78,7 @@ impl Function {
 
 impl Options {
     fn parse(arguments: TokenStream) -> Result<Self> {
-        let tokens: Vec<_> = arguments.into_iter().collect();
+        let tokens = unwrap_fragments(arguments);
         let (mut input, mut options) = (Cursor(&tokens), Self::default());
         while let Some(option) = input.next() {
             let (name, refuse) = (option.to_string(), |why: &str| Error::new(option.span(), why));
@@ -116,7 +121,8 @@ impl Value {
     }
 
     fn procs(self) -> Result<usize> {
-        let procs = self.text.trim_end_matches("usize").replace('_', "").parse().ok();
+        let procs =
+            self.text.split(['u', 'i']).next().and_then(|it| it.replace('_', "").parse().ok());
         procs.filter(|procs| (1..=MAX_PROCS).contains(procs)).ok_or_else(|| {
             Error::new(self.span, format!("`procs` must be a whole number from 1 to {MAX_PROCS}"))
         })
@@ -189,14 +195,21 @@ fn rewrite(entry: Entry, options: Options, function: Function) -> TokenStream {
             return never;
         })
     });
-    let statements = body.stream();
-    let future = quote_spanned!(body.span()=> async move { #hint #statements });
+    let tokens: Vec<_> = body.stream().into_iter().collect();
+    let mut statements = Cursor(&tokens);
+    let inner_attributes = statements.take(|rest| {
+        while { *rest }.eat("#") && Cursor(&rest.0[1..]).sees("!") {
+            rest.0 = rest.0.get(3..).unwrap_or_default();
+        }
+    });
+    let statements = statements.0;
+    let future = quote_spanned!(body.span()=> async move { #hint #(#statements)* });
     let span = Span::call_site().located_at(name.span());
     let call = quote_spanned!(span=> #wakep::Runtime::#run(#wakep::Runtime::builder() #procs #start_paused, #future));
     quote! {
         #marker
         #(# #attributes)*
-        #signature { #call }
+        #signature { #inner_attributes #call }
     }
 }
 

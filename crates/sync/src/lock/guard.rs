@@ -183,7 +183,14 @@ impl<T: ?Sized> Exclusive<T> {
 /// and the function that converts the hold for that. Last comes a lifetime that the mapped guard
 /// cannot outlive, unless its type is invariant in both the target and the part.
 ///
-/// ```compile_fail,E0521
+/// ```
+/// use wakep_sync::RwLockReadGuard as Guard;
+/// fn first<T>(guard: Guard<'_, Vec<T>>) -> Guard<'_, T> {
+///     Guard::map(guard, |all| &all[0])
+/// }
+/// ```
+///
+/// ```compile_fail
 /// use wakep_sync::{RwLock, RwLockReadGuard};
 /// static LOCK: RwLock<&'static ()> = RwLock::new(&());
 /// fn extend<'a>(text: &'a str) -> RwLockReadGuard<'static, str> {

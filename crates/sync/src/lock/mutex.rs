@@ -178,7 +178,7 @@ pub struct OwnedMutexGuard<T: ?Sized> {
 
 /// A [`MutexGuard`] for a part of the value.
 #[must_use = "the lock is released when the guard is dropped"]
-pub struct MappedMutexGuard<'a, T: ?Sized> {
+pub struct MappedMutexGuard<'a, T: ?Sized + 'a> {
     hold: Hold<&'a Permits>,
     value: Exclusive<T>,
 }

@@ -199,7 +199,7 @@ impl<T: ?Sized + fmt::Debug> fmt::Debug for RwLock<T> {
 
 /// Shares a [`RwLock`] until it is dropped.
 #[must_use = "the lock is released when the guard is dropped"]
-pub struct RwLockReadGuard<'a, T: ?Sized> {
+pub struct RwLockReadGuard<'a, T: ?Sized + 'a> {
     hold: Hold<&'a Permits>,
     value: Shared<T>,
 }
@@ -213,7 +213,7 @@ pub struct RwLockWriteGuard<'a, T: ?Sized> {
 
 /// A [`RwLockWriteGuard`] for a part of the value.
 #[must_use = "the lock is released when the guard is dropped"]
-pub struct RwLockMappedWriteGuard<'a, T: ?Sized> {
+pub struct RwLockMappedWriteGuard<'a, T: ?Sized + 'a> {
     hold: Hold<&'a Permits>,
     value: Exclusive<T>,
 }

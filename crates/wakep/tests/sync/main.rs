@@ -4,6 +4,7 @@
 mod budget;
 mod channel;
 mod lock;
+mod macros;
 mod neighbours;
 mod renamed;
 mod wait_group;
