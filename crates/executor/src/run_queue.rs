@@ -229,6 +229,10 @@ impl LocalQueue {
         self.descent > 0 || self.serving == Lane::Spawned && !self.spawned.is_empty()
     }
 
+    pub(crate) fn has_nested(&self) -> bool {
+        !self.nested.is_empty()
+    }
+
     /// Whether the woken lane has some tasks, but so few that a wait behind them is short.
     #[inline]
     pub(crate) fn has_few_woken(&self) -> bool {

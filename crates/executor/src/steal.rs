@@ -16,6 +16,9 @@ use crate::machine::Machine;
 const MIN_PAUSE: Nanos = 2 * MICROSECOND;
 const MAX_PAUSE: Nanos = 16 * MICROSECOND;
 
+/// A stolen task that is done within this time has mostly waited for its cache lines.
+const TINY: Nanos = 600;
+
 /// The least time between two batches from the global queue. A single task is not a batch.
 const IMPORT_PAUSE: Nanos = 2 * MICROSECOND;
 
@@ -27,6 +30,8 @@ const LOOK_INTERVAL: Nanos = MICROSECOND;
 pub(crate) struct Pace {
     not_before: Nanos,
     pause: Nanos,
+    /// A haul that is used up by this time was too quick, and the pause grows.
+    too_quick: Nanos,
     /// Where the next round of victims starts, so that thieves spread out.
     cursor: usize,
     /// Whether the last round left a P alone for a truce.
@@ -87,7 +92,7 @@ impl Machine {
     fn keep_pace(&self) -> Nanos {
         let (mut pace, mut now) = (self.pace.get(), clock::now());
         pace.pause =
-            if now < pace.not_before { MAX_PAUSE.min(2 * pace.pause) } else { pace.pause / 2 };
+            if now < pace.too_quick { MAX_PAUSE.min(2 * pace.pause) } else { pace.pause / 2 };
         self.pace.set(pace);
         if now < pace.not_before && self.start_spinning() {
             while now < pace.not_before {
@@ -133,7 +138,7 @@ impl Machine {
         let mut pace = self.pace.get();
         pace.has_imported = processor.queue.import(&scheduler.global);
         if pace.has_imported && processor.queue.len() > 1 {
-            pace.not_before = now + IMPORT_PAUSE;
+            (pace.not_before, pace.too_quick) = (now + IMPORT_PAUSE, now + IMPORT_PAUSE);
         }
         self.pace.set(pace);
         if woke || processor.queue.len() > 0 {
@@ -163,6 +168,10 @@ impl Machine {
             scheduler.observer.timeline.iter().for_each(|trace| trace.steal(own, victim, haul));
             pace.pause = pace.pause.max(MIN_PAUSE);
             pace.not_before = now + pace.pause;
+            // A haul from the nested lane is small however long the wait, so only tiny tasks earn one.
+            let worth =
+                if processor.queue.has_nested() { haul as Nanos * TINY } else { Nanos::MAX };
+            pace.too_quick = now + pace.pause.min(worth);
         }
         self.pace.set(pace);
         victim.map(|_| Find::Queue)
