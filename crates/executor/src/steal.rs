@@ -16,8 +16,8 @@ use crate::machine::Machine;
 const MIN_PAUSE: Nanos = 2 * MICROSECOND;
 const MAX_PAUSE: Nanos = 16 * MICROSECOND;
 
-/// A stolen task that is done within this time has mostly waited for its cache lines.
-const TINY: Nanos = 600;
+/// A spawn that is done within this time costs its parent about as much to lose as to run.
+const TINY: Nanos = 250;
 
 /// The least time between two batches from the global queue. A single task is not a batch.
 const IMPORT_PAUSE: Nanos = 2 * MICROSECOND;
