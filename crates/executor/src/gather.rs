@@ -41,7 +41,11 @@ impl Machine {
             return;
         };
         let offered = &self.scheduler.processors[guest].queue;
-        (0..offered.len()).take_while(|_| processor.queue.steal(offered)).for_each(drop);
+        // Each steal takes half. The bound is for a guest that has gone back to work.
+        let mut steals_left = offered.len();
+        while steals_left > 0 && processor.queue.steal(offered) {
+            steals_left -= 1;
+        }
     }
 
     #[cold]

@@ -11,6 +11,7 @@ use wakep_reactor::Instant;
 
 use crate::clock::{self, MICROSECOND, Nanos};
 use crate::machine::Machine;
+use crate::processor::Processor;
 
 /// The least and the most time between two steals.
 const MIN_PAUSE: Nanos = 2 * MICROSECOND;
@@ -144,6 +145,12 @@ impl Machine {
         if woke || processor.queue.len() > 0 {
             return Some(if woke { Find::Reactor } else { Find::Queue });
         }
+        self.steal(&mut processor, now).then_some(Find::Queue)
+    }
+
+    /// Makes one round of the other Ps, and says whether it took tasks from one.
+    fn steal(&self, processor: &mut Processor, now: Nanos) -> bool {
+        let (scheduler, mut pace) = (&*self.scheduler, self.pace.get());
         let count = scheduler.processors.len();
         pace.cursor = (pace.cursor + 1) % count;
         let start = (processor.index + pace.cursor) % count;
@@ -174,6 +181,6 @@ impl Machine {
             pace.too_quick = now + pace.pause.min(worth);
         }
         self.pace.set(pace);
-        victim.map(|_| Find::Queue)
+        victim.is_some()
     }
 }

@@ -57,7 +57,7 @@ pub(crate) struct Truce {
     pub(crate) guest: Role,
 }
 
-/// A place for one P. It holds the index plus one.
+/// A place for one P. It holds the index plus one, or zero.
 #[derive(Default)]
 pub(crate) struct Role(AtomicUsize);
 
