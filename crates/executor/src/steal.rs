@@ -26,6 +26,9 @@ const IMPORT_PAUSE: Nanos = 2 * MICROSECOND;
 /// How often a spinner looks at other Ps and polls for I/O.
 const LOOK_INTERVAL: Nanos = MICROSECOND;
 
+/// A P that has gone this long without a tick is in a long poll.
+const LONG_POLL: Nanos = 30 * MICROSECOND;
+
 /// When an M may next take tasks from others, and what its last look leaves for the next.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Pace {
@@ -44,8 +47,8 @@ pub(crate) struct Pace {
 /// Where a look found work.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Find {
-    /// Timers or I/O. The kernel wakes a poller for less than a spin costs, unless a busy M has
-    /// caused the event: that M then pays for the wake-up, and often loses its core to the poller.
+    /// Timers or I/O. The kernel wakes a poller for less than a spin costs, unless a long poll keeps
+    /// causing the events: its M then pays for each wake-up, and often loses its core to the poller.
     Reactor,
     /// A queue, whose filler would otherwise have had to wake this thread.
     Queue,
@@ -79,14 +82,18 @@ impl Machine {
                     }
                     due.then(|| self.look(now, true))?
                 };
-                self.sit_out_truce(&mut look)
-                    || spin::until_judged(|_| look(), |&find| find == Find::Queue || others_work)
-                        .is_some()
+                let paid = |&find: &Find| find == Find::Queue || self.sees_long_poll();
+                self.sit_out_truce(&mut look) || spin::until_judged(|_| look(), paid).is_some()
             };
         self.recent_time.set(now);
         self.restocked.set(found);
         scheduler.reassure_monitor(now);
         found
+    }
+
+    fn sees_long_poll(&self) -> bool {
+        let now = clock::now();
+        self.scheduler.processors.iter().any(|it| it.is_overdue(now, LONG_POLL))
     }
 
     /// Waits out the pause after the last haul, and returns the time.
