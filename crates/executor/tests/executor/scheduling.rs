@@ -249,7 +249,7 @@ fn a_select_waits_once_for_the_messages_of_several_feeders() {
         });
         let mut polls = 0;
         std::future::poll_fn(|cx| (polls += 1, selecting.as_mut().poll(cx)).1).await;
-        assert!(polls < 2000, "{polls} polls");
+        assert!(polls < 1200, "{polls} polls");
     });
 }
 
