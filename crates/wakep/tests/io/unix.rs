@@ -60,6 +60,18 @@ fn a_leading_zero_names_an_abstract_datagram_socket() {
 }
 
 #[test]
+fn a_zero_inside_a_datagram_path_is_refused_rather_than_cut_there() {
+    run(async {
+        let dir = TempDir::new();
+        let _named_by_the_first_part = UnixDatagram::bind(dir.join("a")).unwrap();
+        let (sender, path) = (UnixDatagram::unbound().unwrap(), dir.join("a\0b"));
+        for outcome in [sender.send_to(b"x", &path).await.map(drop), sender.connect(&path)] {
+            assert_eq!(outcome.unwrap_err().kind(), std::io::ErrorKind::InvalidInput);
+        }
+    });
+}
+
+#[test]
 fn data_behind_a_passed_descriptor_is_not_missed() {
     run(async {
         let ((mut ours, mut theirs), mut buffer) = (UnixStream::pair().unwrap(), [0; 64]);

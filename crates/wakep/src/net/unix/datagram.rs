@@ -30,10 +30,15 @@ pub struct UnixDatagram {
 
 datagram_api!(UnixDatagram, std::os::unix::net::UnixDatagram, SocketAddr);
 
+/// By itself, socket2 would let a zero byte inside the path cut it short.
+fn peer_address(path: &Path) -> io::Result<SockAddr> {
+    super::address(path).and_then(|_| SockAddr::unix(path))
+}
+
 /// mio's own method takes no abstract name.
 #[inline]
 fn send_to(socket: &mio::net::UnixDatagram, buf: &[u8], target: &Path) -> io::Result<usize> {
-    SockRef::from(socket).send_to(buf, &SockAddr::unix(target)?)
+    SockRef::from(socket).send_to(buf, &peer_address(target)?)
 }
 
 impl UnixDatagram {
@@ -57,7 +62,7 @@ impl UnixDatagram {
 
     /// Chooses the peer that [`send`](Self::send) reaches.
     pub fn connect(&self, path: impl AsRef<Path>) -> io::Result<()> {
-        SockRef::from(self).connect(&SockAddr::unix(path)?)
+        SockRef::from(self).connect(&peer_address(path.as_ref())?)
     }
 
     /// Sends a datagram to the socket at `target`.
