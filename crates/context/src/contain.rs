@@ -21,8 +21,8 @@ pub fn wake(waker: Waker) {
     call(|| waker.wake());
 }
 
-/// The payload's destructor may panic too. The payload of that second panic is leaked.
+/// Drops a panic's payload, whose destructor may panic too. The payload of that panic is leaked.
 #[cold]
-fn discard(payload: Box<dyn std::any::Any + Send>) {
+pub fn discard(payload: Box<dyn std::any::Any + Send>) {
     _ = catch_unwind(AssertUnwindSafe(|| drop(payload))).map_err(mem::forget);
 }

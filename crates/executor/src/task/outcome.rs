@@ -5,6 +5,8 @@ use std::mem;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, OnceLock};
 
+use wakep_context::contain::discard;
+
 use super::join_error::{self, JoinError};
 use super::{Id, Meta};
 use crate::current;
@@ -24,13 +26,6 @@ impl UnclaimedPanics {
     fn record(&self, what: &str, payload: Payload) {
         self.0.get_or_init(|| format!("{what} {}", join_error::describe_panic(&payload)));
         discard(payload);
-    }
-}
-
-/// Drops a panic's payload, whose own destructor may panic.
-fn discard(payload: Payload) {
-    if let Err(another) = panic::catch_unwind(AssertUnwindSafe(|| drop(payload))) {
-        mem::forget(another);
     }
 }
 
