@@ -1,7 +1,7 @@
 //! Reading a macro's input token by token, and reporting mistakes in it.
 //!
 //! The macros only cut their input into pieces, which the compiler then parses. That spares every
-//! user the build of syn, which takes a quarter as long as all the rest.
+//! user the build of syn.
 
 use proc_macro2::{Spacing, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote_spanned};

@@ -1,6 +1,6 @@
 //! Safe forms of the Unix system calls that wakep needs and the standard library lacks.
 //!
-//! rustix has most of them, but takes a third as long to compile as all the rest of a build.
+//! rustix has most of them, but would be the slowest dependency to compile.
 
 #![cfg(unix)]
 

@@ -3,7 +3,7 @@
 //! One that is removed from the middle leaves a gap; gaps are closed once they outnumber the entries.
 //!
 //! Each type of message brings five copies of this into a user's build. So it keeps to the deque's
-//! small methods: `insert`, `retain` and `shrink_to` would double that code.
+//! small methods: `insert`, `retain` and `shrink_to` each bring more code than a loop does.
 
 use std::collections::VecDeque;
 
